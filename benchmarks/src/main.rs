@@ -1,0 +1,3 @@
+//! Schemawire beside its peers.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Schema registry client, framing and schema selection for Schemawire's formats.

@@ -1,0 +1,1 @@
+//! A schema registry server that is compatible with Confluent's.

@@ -1,0 +1,1 @@
+//! The AvroSchema derive macro of Schemawire.

@@ -1,0 +1,1 @@
+//! Avro schemas, codec, serializer and deserializer for Schemawire.

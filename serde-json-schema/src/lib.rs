@@ -1,0 +1,1 @@
+//! JSON Schema rules, serializer and deserializer for Schemawire.

@@ -1,0 +1,1 @@
+//! Typed Kafka producers and consumers for Schemawire.

@@ -1,0 +1,1 @@
+//! Protobuf schemas, serializer and deserializer for Schemawire.
