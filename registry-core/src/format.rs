@@ -1,0 +1,82 @@
+//! What a format gives to [`Serializer`](crate::Serializer) and [`Deserializer`](crate::Deserializer).
+//!
+//! They choose the schema, name the subject, cache and frame. A format only compiles plans and runs them.
+
+use std::sync::Arc;
+
+use crate::framing::{MessageIndexes, MessagePath};
+use crate::{ParsedSchema, Properties, Result, SchemaSource};
+
+/// A schema language paired with the Rust type of its values, such as `Avro<Order>`.
+pub trait Format: Send + Sync + 'static {
+    /// The Rust type written and read.
+    type Value;
+    /// The parsed schema.
+    type Schema: ParsedSchema;
+    /// The settings that only this format has.
+    type Options: Clone + Default + Send + Sync + 'static;
+    /// Everything that writing needs, worked out once for each schema.
+    type WritePlan: Send + Sync + 'static;
+    /// Everything that reading needs, worked out once for each pair of schemas.
+    type ReadPlan: Send + Sync + 'static;
+
+    /// Reads the format's own keys. Prefixes such as `value.serializer.` are already resolved.
+    fn options(properties: &Properties) -> Result<Self::Options>;
+
+    /// Applies `options` to the program's own schema before it is parsed or registered.
+    fn prepare(source: SchemaSource, _options: &Self::Options) -> Result<SchemaSource> {
+        Ok(source)
+    }
+
+    /// Compiles the plan for writing with `schema`. `record_name` is that of the program's own schema, if it has one.
+    fn write_plan(
+        schema: &Arc<Self::Schema>,
+        record_name: Option<&str>,
+        options: &Self::Options,
+    ) -> Result<Self::WritePlan>;
+
+    /// Compiles the plan for reading data that was written with `writer`.
+    ///
+    /// # Errors
+    /// A `Data` error if the reader's schema cannot read this writer's data, which makes such records bad ones.
+    fn read_plan(
+        writer: &Arc<Self::Schema>,
+        reader: ReaderSchema<'_, Self::Schema>,
+        options: &Self::Options,
+    ) -> Result<Self::ReadPlan>;
+}
+
+/// The schema to read with, and where it came from.
+#[derive(Debug)]
+pub enum ReaderSchema<'a, S> {
+    /// The program gave it as text, or its settings chose it from the registry.
+    Chosen(&'a Arc<S>),
+    /// It is that of the Rust type.
+    Derived(&'a Arc<S>),
+    /// There is none, so the writer's serves.
+    Writer,
+}
+
+/// A format whose Rust type says what its schema is.
+pub trait TypeSchema: Format {
+    /// The type's schema, or `None` for a dynamic type, which takes whatever schema it meets.
+    fn type_schema() -> Result<Option<SchemaSource>>;
+}
+
+/// A format that can write values of type `T`.
+pub trait Encode<T: ?Sized>: Format {
+    /// Appends the body. After an error the caller discards whatever was appended.
+    fn encode(plan: &Self::WritePlan, value: &T, out: &mut Vec<u8>) -> Result<()>;
+
+    /// The place of the value's message in a Protobuf schema.
+    #[inline]
+    fn message_path<'p>(_plan: &'p Self::WritePlan, _value: &T) -> Result<Option<&'p MessagePath>> {
+        Ok(None)
+    }
+}
+
+/// A format that can read values of type `T`, which may borrow from the payload.
+pub trait Decode<'de, T>: Format {
+    /// Reads the body. `indexes` has a meaning only in Protobuf.
+    fn decode(plan: &Self::ReadPlan, indexes: MessageIndexes<'_>, body: &'de [u8]) -> Result<T>;
+}
