@@ -64,6 +64,7 @@ pub struct SchemaRequest {
     pub id: Option<SchemaId>,
     /// The version to keep in IMPORT mode; otherwise the version that it must become.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "openapi", schema(value_type = Option<i32>))]
     pub version: Option<VersionRef>,
     /// Tags to write into the text.
     #[serde(default, deserialize_with = "null_as_default", skip_serializing_if = "Vec::is_empty")]
