@@ -1,1 +1,3 @@
 //! A schema registry server that is compatible with Confluent's.
+
+mod log;
