@@ -1,3 +1,4 @@
 //! A schema registry server that is compatible with Confluent's.
 
+mod listener;
 mod log;
