@@ -3,6 +3,7 @@
 mod error;
 mod format;
 mod framing;
+pub mod json;
 pub mod model;
 mod references;
 mod schema;
