@@ -1,1 +1,5 @@
 //! Avro schemas, codec, serializer and deserializer for Schemawire.
+
+pub mod schema;
+
+pub use schema::Schema;

@@ -1,0 +1,91 @@
+//! Avro schemas: the model, its text, and the rules for evolving it.
+
+mod attributes;
+mod defaults;
+mod equality;
+mod logical;
+mod name;
+mod node;
+mod parse;
+mod prune;
+
+use std::ops::Index;
+use std::str::FromStr;
+
+pub use logical::LogicalType;
+pub use name::Name;
+pub use node::{Enum, Field, Fixed, Kind, Node, NodeId, Order, Record};
+use schemawire_registry_core::json::Value;
+use schemawire_registry_core::{Checks, Error, ResolvedReference, Result};
+
+/// How deep types may nest in a schema, whether written inside each other or chained by name.
+pub const MAX_SCHEMA_DEPTH: usize = 256;
+
+/// A parsed Avro schema: a table of [`Node`]s, indexed by [`NodeId`].
+///
+/// A named type is one node however often it is used, so a recursive type is a cycle of ids. The table holds the types
+/// that the root can reach, those from references included, in order of first use.
+#[derive(Clone, Debug)]
+pub struct Schema {
+    nodes: Vec<Node>,
+}
+
+impl Schema {
+    /// Parses a text that has no references, accepting whatever a registry may hold.
+    ///
+    /// # Errors
+    /// [`ErrorKind::Schema`](schemawire_registry_core::ErrorKind::Schema), naming the cause and the place.
+    pub fn parse_str(text: &str) -> Result<Self> {
+        Self::parse_with(text, &[], Checks::STORED)
+    }
+
+    /// Parses a text that uses types from `references`, which may come in any order.
+    ///
+    /// # Errors
+    /// [`ErrorKind::Schema`](schemawire_registry_core::ErrorKind::Schema), naming the cause and the place.
+    pub fn parse_with(text: &str, references: &[ResolvedReference], checks: Checks) -> Result<Self> {
+        let schema = Self { nodes: parse::parse(text, references, checks)? };
+        if checks.new_schema {
+            defaults::check(&schema)?;
+        }
+        Ok(schema)
+    }
+
+    /// The top-level type.
+    pub fn root(&self) -> NodeId {
+        NodeId(0)
+    }
+
+    /// Every type, in order of id.
+    pub fn nodes(&self) -> impl ExactSizeIterator<Item = (NodeId, &Node)> {
+        self.nodes.iter().enumerate().map(|(index, node)| (NodeId::at(index), node))
+    }
+
+    /// The named type with this full name.
+    pub fn find(&self, full_name: &str) -> Option<NodeId> {
+        self.nodes().find(|(_, node)| node.name().is_some_and(|name| name.full() == full_name)).map(|(id, _)| id)
+    }
+
+    /// The type that the default `value` has in a field of type `id`: `id` itself or, in a union, the first branch
+    /// that it fits. `None` if it does not fit, which only a schema parsed without [`Checks::NEW`] allows.
+    pub fn type_of_default(&self, id: NodeId, value: &Value) -> Option<NodeId> {
+        defaults::Fitting::new(self).type_of(id, value).ok().flatten()
+    }
+}
+
+impl Index<NodeId> for Schema {
+    type Output = Node;
+
+    #[inline]
+    fn index(&self, id: NodeId) -> &Node {
+        &self.nodes[id.index()]
+    }
+}
+
+impl FromStr for Schema {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        Self::parse_str(text)
+    }
+}
