@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
-use super::{SchemaId, Version, null_as_default, word_enum};
+use super::{Config, Mode, SchemaId, Version, null_as_default, word_enum};
 
 /// Which versions a cleanup removes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -91,6 +91,21 @@ pub struct ContextId {
     pub context: String,
     /// The id there.
     pub id: SchemaId,
+}
+
+/// What is set on one subject, context or registry itself, with nothing inherited.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct ScopeSettings {
+    /// The qualified subject, or a context such as `:.eu:`. Absent for the registry.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub subject: Option<String>,
+    /// Its config.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub config: Option<Config>,
+    /// Its mode.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mode: Option<Mode>,
 }
 
 /// Which clusters a server belongs to.

@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::{Deserialize, Serialize};
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
 
 use super::{null_as_default, word_enum};
 
@@ -15,7 +17,7 @@ pub struct Metadata {
     #[serde(default, deserialize_with = "null_as_default", skip_serializing_if = "BTreeMap::is_empty")]
     pub tags: BTreeMap<String, BTreeSet<String>>,
     /// Free-form properties.
-    #[serde(default, deserialize_with = "null_as_default", skip_serializing_if = "BTreeMap::is_empty")]
+    #[serde(default, deserialize_with = "scalars_as_text", skip_serializing_if = "BTreeMap::is_empty")]
     pub properties: BTreeMap<String, String>,
     /// The names of properties that hold secrets.
     #[serde(default, deserialize_with = "null_as_default", skip_serializing_if = "BTreeSet::is_empty")]
@@ -39,6 +41,13 @@ pub struct RuleSet {
     /// Where the rules run: `ALL`, `CLIENT`, `GATEWAY`, `SERVER` or `NONE`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub enable_at: Option<String>,
+}
+
+impl RuleSet {
+    /// The migration, domain and encoding rules, in that order.
+    pub fn rules(&self) -> impl Iterator<Item = &Rule> {
+        self.migration_rules.iter().chain(&self.domain_rules).chain(&self.encoding_rules)
+    }
 }
 
 /// One rule of a data contract.
@@ -65,7 +74,7 @@ pub struct Rule {
     #[serde(default, deserialize_with = "null_as_default", skip_serializing_if = "BTreeSet::is_empty")]
     pub tags: BTreeSet<String>,
     /// The executor's parameters.
-    #[serde(default, deserialize_with = "null_as_default", skip_serializing_if = "BTreeMap::is_empty")]
+    #[serde(default, deserialize_with = "scalars_as_text", skip_serializing_if = "BTreeMap::is_empty")]
     pub params: BTreeMap<String, String>,
     /// The executor's expression.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -111,4 +120,15 @@ word_enum! {
         #[default]
         WriteRead = "WRITEREAD",
     }
+}
+
+/// Confluent reads a number or a boolean in a map of strings as its text.
+fn scalars_as_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<BTreeMap<String, String>, D::Error> {
+    let as_text = |(key, value)| match value {
+        Value::Null => None,
+        Value::String(text) => Some(Ok((key, text))),
+        Value::Bool(_) | Value::Number(_) => Some(Ok((key, value.to_string()))),
+        _ => Some(Err(D::Error::custom(format_args!("the value of {key:?} must be a string")))),
+    };
+    null_as_default::<D, BTreeMap<String, Value>>(deserializer)?.into_iter().filter_map(as_text).collect()
 }

@@ -4,12 +4,13 @@ mod admin;
 mod codes;
 mod config;
 mod contract;
+mod guid;
 mod ids;
 mod schema;
 mod subject;
 
 pub use admin::{
-    CleanupReport, CleanupRule, ClusterScope, ContextId, KeepReason, KeptVersion, ServerId, ServerVersion, Usage,
+    CleanupReport, CleanupRule, ClusterScope, ContextId, KeepReason, KeptVersion, ScopeSettings, ServerId, ServerVersion, Usage,
     VersionEntry,
 };
 pub use codes::{ErrorBody, ErrorCode};

@@ -75,6 +75,9 @@ pub struct SchemaRequest {
     /// Whether to carry over the tags in the text of the latest version.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub propagate_schema_tags: Option<bool>,
+    /// The registration time to keep, in IMPORT mode, in milliseconds since 1970. Only Schemawire's server reads it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub registered_at: Option<i64>,
 }
 
 impl SchemaRequest {
@@ -128,6 +131,9 @@ pub struct RegisteredSchema {
     /// When its record was written, in milliseconds since 1970.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ts: Option<i64>,
+    /// When the version was registered, if Schemawire's server was asked. Unlike `ts`, a soft delete leaves it alone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub registered_at: Option<i64>,
     /// Whether the version is soft-deleted.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub deleted: Option<bool>,

@@ -1,0 +1,145 @@
+//! A registry's state: a pure function of its log.
+//!
+//! Every map is persistent, so a clone is a snapshot that costs a few reference counts.
+
+mod apply;
+mod batch;
+mod entry;
+mod scopes;
+mod texts;
+
+use std::ops::Bound;
+use std::sync::Arc;
+
+pub(crate) use apply::Unreadable;
+pub(crate) use batch::Batch;
+use bytes::Bytes;
+pub(crate) use entry::{Content, Entry, Extras, Status, Subject};
+use imbl::{OrdMap, OrdSet};
+use schemawire_registry_core::model::{Config, DEFAULT_CONTEXT, Guid, Mode, SchemaId, SchemaType, Usage, Version};
+pub(crate) use scopes::{Defaults, GLOBAL_CONTEXT, GLOBAL_SCOPE, REGISTRY_SCOPE};
+
+use crate::record::{Key, Name, VersionKey};
+
+#[derive(Clone, Default)]
+pub(crate) struct State {
+    subjects: OrdMap<Name, Arc<Subject>>,
+    contexts: OrdMap<Name, Context>,
+    configs: OrdMap<Name, Arc<Config>>,
+    modes: OrdMap<Name, Mode>,
+    /// Pairs of a target and a version, live or not, that references it.
+    references: OrdSet<(VersionKey, VersionKey)>,
+    texts: texts::Texts,
+    live: u64,
+    soft_deleted: u64,
+    leader: Option<Name>,
+    /// The version in each subject's latest `DELETE_SUBJECT` record.
+    subject_deletions: OrdMap<Name, Version>,
+    /// For a key that the log also holds in other bytes than we write, every spelling that has a value.
+    spellings: OrdMap<Key, Vec<Bytes>>,
+    /// Keys that would replay differently once the log is compacted. A leader writes them afresh.
+    unsettled: OrdSet<Key>,
+}
+
+/// One space of ids. It outlives its subjects, to remember the highest id.
+#[derive(Clone, Default)]
+pub(crate) struct Context {
+    holders: OrdMap<(SchemaId, VersionKey), Arc<Entry>>,
+    guids: OrdSet<(Guid, SchemaId)>,
+    highest_id: u32,
+    /// The highest id that a record of its own protects from compaction.
+    recorded_id: u32,
+    /// Whether a `CONTEXT` record announces it.
+    announced: bool,
+}
+
+impl Context {
+    /// The highest id ever issued, or 0.
+    pub fn highest_id(&self) -> SchemaId {
+        SchemaId(self.highest_id)
+    }
+
+    /// Whether it has no version, live or not.
+    pub fn is_empty(&self) -> bool {
+        self.holders.is_empty()
+    }
+
+    /// The first of [`Self::holders`], found without setting up an iterator.
+    pub fn holder(&self, id: SchemaId) -> Option<&Arc<Entry>> {
+        self.holders.get_next(&(id, VersionKey::lowest())).map(|(_, entry)| entry).filter(|entry| entry.id == id)
+    }
+
+    /// The versions that hold an id, by subject and version.
+    pub fn holders(&self, id: SchemaId) -> impl Iterator<Item = &Arc<Entry>> + use<'_> {
+        let following = self.holders.range((id, VersionKey::lowest())..);
+        following.map(|(_, entry)| entry).take_while(move |entry| entry.id == id)
+    }
+
+    /// The versions of one subject that hold an id, in ascending order.
+    pub fn holders_in(&self, id: SchemaId, subject: &Name) -> impl DoubleEndedIterator<Item = &Arc<Entry>> + use<'_> {
+        let at = |version| (id, VersionKey { subject: subject.clone(), version: Version(version) });
+        self.holders.range(at(0)..=at(u32::MAX)).map(|(_, entry)| entry)
+    }
+
+    /// The ids with a GUID, in ascending order. Only imports make more than one.
+    pub fn ids(&self, guid: Guid) -> impl DoubleEndedIterator<Item = SchemaId> + use<'_> {
+        self.guids.range((guid, SchemaId(0))..=(guid, SchemaId(u32::MAX))).map(|&(_, id)| id)
+    }
+}
+
+impl State {
+    pub fn subject(&self, name: &str) -> Option<&Arc<Subject>> {
+        self.subjects.get(name)
+    }
+
+    /// The subjects whose qualified names start with `prefix`, by name.
+    pub fn subjects<'a>(&'a self, prefix: &str) -> impl Iterator<Item = (&'a Name, &'a Arc<Subject>)> + use<'a> {
+        starting_with(&self.subjects, prefix)
+    }
+
+    pub fn entry(&self, key: &VersionKey) -> Option<&Arc<Entry>> {
+        self.subject(&key.subject)?.get(key.version)
+    }
+
+    pub fn context(&self, name: &str) -> Option<&Context> {
+        self.contexts.get(name)
+    }
+
+    /// Every context that the log mentions, the default one first.
+    pub fn contexts(&self) -> impl Iterator<Item = (&Name, &Context)> {
+        self.contexts.iter()
+    }
+
+    /// The named contexts that lists and searches cover.
+    pub fn named_contexts(&self) -> impl Iterator<Item = (&Name, &Context)> {
+        self.contexts().filter(|(name, context)| context.announced && ***name != *DEFAULT_CONTEXT)
+    }
+
+    /// The versions, live or not, that reference `target` directly.
+    pub fn referrers<'a>(&'a self, target: &'a VersionKey) -> impl Iterator<Item = &'a Arc<Entry>> {
+        let following = self.references.range((target.clone(), VersionKey::lowest())..);
+        following.take_while(move |(key, _)| key == target).filter_map(|(_, referrer)| self.entry(referrer))
+    }
+
+    /// Builds a content, sharing what it can with those already held.
+    pub fn content(&self, schema_type: SchemaType, text: &str, extras: Extras) -> Arc<Content> {
+        self.texts.content(schema_type, text, extras)
+    }
+
+    /// The address that the latest leader announced.
+    pub fn leader(&self) -> Option<&str> {
+        self.leader.as_deref()
+    }
+
+    pub fn usage(&self, quota: Option<u64>) -> Usage {
+        let used = self.live + self.soft_deleted;
+        let available = quota.map(|quota| quota.saturating_sub(used));
+        Usage { live: self.live, soft_deleted: self.soft_deleted, used, available }
+    }
+}
+
+fn starting_with<'a, V>(map: &'a OrdMap<Name, V>, prefix: &str) -> impl Iterator<Item = (&'a Name, &'a V)> + use<'a, V> {
+    let following = map.range::<_, str>((Bound::Included(prefix), Bound::Unbounded));
+    let prefix = prefix.to_owned();
+    following.take_while(move |(name, _)| name.starts_with(&prefix))
+}
