@@ -47,7 +47,15 @@ impl From<schemawire_registry_core::Error> for ApiError {
 
 impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
-        let head = (self.status(), [(header::CONTENT_TYPE, HeaderValue::from_static(MEDIA_TYPE))]);
-        (head, axum::Json(ErrorBody { error_code: self.code, message: self.message })).into_response()
+        let status = self.status();
+        let head = [(header::CONTENT_TYPE, HeaderValue::from_static(MEDIA_TYPE))];
+        // The code in the extensions lets the layers around the API react without reading the body.
+        (
+            status,
+            head,
+            axum::Extension(self.code),
+            axum::Json(ErrorBody { error_code: self.code, message: self.message }),
+        )
+            .into_response()
     }
 }

@@ -10,8 +10,8 @@ mod schema;
 mod subject;
 
 pub use admin::{
-    CleanupReport, CleanupRule, ClusterScope, ContextId, KeepReason, KeptVersion, ScopeSettings, ServerId, ServerVersion, Usage,
-    VersionEntry,
+    CleanupReport, CleanupRule, ClusterScope, ContextId, KeepReason, KeptVersion, ScopeSettings, ServerId,
+    ServerVersion, Usage, VersionEntry,
 };
 pub use codes::{ErrorBody, ErrorCode};
 pub use config::{CompatibilityLevel, CompatibilityPolicy, Config, Mode};

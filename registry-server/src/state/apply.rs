@@ -144,7 +144,15 @@ impl State {
         if previous.is_some() {
             self.remove(&key);
         }
-        self.insert(Entry { key, id, content, status, written_at: timestamp, registered_at, likeness: OnceLock::new() });
+        self.insert(Entry {
+            key,
+            id,
+            content,
+            status,
+            written_at: timestamp,
+            registered_at,
+            likeness: OnceLock::new(),
+        });
         Ok(())
     }
 

@@ -138,7 +138,10 @@ impl State {
     }
 }
 
-fn starting_with<'a, V>(map: &'a OrdMap<Name, V>, prefix: &str) -> impl Iterator<Item = (&'a Name, &'a V)> + use<'a, V> {
+fn starting_with<'a, V>(
+    map: &'a OrdMap<Name, V>,
+    prefix: &str,
+) -> impl Iterator<Item = (&'a Name, &'a V)> + use<'a, V> {
     let following = map.range::<_, str>((Bound::Included(prefix), Bound::Unbounded));
     let prefix = prefix.to_owned();
     following.take_while(move |(name, _)| name.starts_with(&prefix))

@@ -51,7 +51,8 @@ impl State {
 
     /// Each field from the narrowest scope that sets it. The server's defaults are not filled in.
     pub fn config(&self, scope: &str) -> Config {
-        let mut config = Config { alias: self.own_config(scope).and_then(|own| own.alias.clone()), ..Config::default() };
+        let mut config =
+            Config { alias: self.own_config(scope).and_then(|own| own.alias.clone()), ..Config::default() };
         for wider in chain(scope).filter_map(|scope| self.own_config(&scope)) {
             macro_rules! inherit {
                 ($($field:ident),+) => { $(config.$field = config.$field.or_else(|| wider.$field.clone());)+ };
@@ -95,7 +96,8 @@ impl State {
 /// The scope itself and those that it inherits from, narrowest first.
 fn chain(scope: &str) -> impl Iterator<Item = Cow<'_, str>> {
     let QualifiedSubject { context, name } = QualifiedSubject::parse(scope);
-    let named = (context != DEFAULT_CONTEXT && !name.is_empty()).then(|| QualifiedSubject { context, name: "" }.to_text());
+    let named =
+        (context != DEFAULT_CONTEXT && !name.is_empty()).then(|| QualifiedSubject { context, name: "" }.to_text());
     let registry = (context != GLOBAL_CONTEXT).then_some(REGISTRY_SCOPE.into());
     [Some(scope.into()), named, registry, Some(GLOBAL_SCOPE.into())].into_iter().flatten()
 }
