@@ -1,5 +1,6 @@
 //! Schema registry client, framing and schema selection for Schemawire's formats.
 
+mod comparison;
 mod error;
 mod format;
 mod framing;
@@ -10,6 +11,7 @@ mod schema;
 mod settings;
 mod source;
 
+pub use comparison::Comparison;
 pub use error::{Error, ErrorKind, Result};
 pub use format::{Decode, Encode, Format, ReaderSchema, TypeSchema};
 pub use framing::{Frame, FramingError, MessageIndexes, MessagePath, SchemaKey, Side};

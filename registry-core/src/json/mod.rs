@@ -6,9 +6,11 @@
 mod number;
 mod parse;
 mod print;
+mod tags;
 
 pub use number::Number;
 pub use parse::{Syntax, parse};
+pub use tags::{retag, tags};
 
 /// The members of an object, in the order written. Equality ignores that order.
 pub type Object = indexmap::IndexMap<String, Value>;

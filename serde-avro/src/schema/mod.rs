@@ -1,14 +1,19 @@
 //! Avro schemas: the model, its text, and the rules for evolving it.
 
 mod attributes;
+mod compatibility;
 mod defaults;
 mod equality;
 mod logical;
 mod name;
 mod node;
 mod parse;
+mod print;
 mod prune;
+mod registry;
+mod tags;
 
+use std::fmt;
 use std::ops::Index;
 use std::str::FromStr;
 
@@ -87,5 +92,12 @@ impl FromStr for Schema {
 
     fn from_str(text: &str) -> Result<Self> {
         Self::parse_str(text)
+    }
+}
+
+/// Prints a compact text that stands alone, with the types from references written in.
+impl fmt::Display for Schema {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        print::json(self, print::Style::Resolved).fmt(f)
     }
 }

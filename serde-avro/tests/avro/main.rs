@@ -1,0 +1,6 @@
+//! Avro schemas and values, through the public interface.
+
+mod schema_compatibility;
+mod schema_parsing;
+mod schema_text;
+mod support;
