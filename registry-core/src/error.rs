@@ -125,6 +125,11 @@ impl Error {
         self
     }
 
+    pub(crate) fn followed_by(mut self, details: &str) -> Self {
+        self.0.message.push_str(details);
+        self
+    }
+
     pub(crate) fn with_kind(mut self, kind: ErrorKind) -> Self {
         self.0.kind = kind;
         self

@@ -1,0 +1,144 @@
+//! Which schemas a deserializer reads a record with.
+
+use std::sync::Arc;
+
+use super::Content;
+use super::own::OwnSchema;
+use super::rules::Use;
+use super::settings::Settings;
+use crate::client::{Selected, lru};
+use crate::snapshot::{Answer, Resolve};
+use crate::{
+    Client, Error, ErrorKind, Format, MessagePath, ParsedSchema, ReaderSchema, ResolvedReference, ResolvedSchema,
+    Result, SchemaKey,
+};
+
+pub(crate) struct ReadSelection<F: Format> {
+    pub client: Client,
+    pub settings: Settings,
+    options: F::Options,
+    own: Option<OwnSchema<F::Schema>>,
+    /// A pair that cannot be read will never be, so that error is kept too.
+    plans: moka::future::Cache<(Content, ReaderKey), Result<Arc<F::ReadPlan>>>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum ReaderKey {
+    Registered(Content),
+    Own(Vec<ResolvedReference>),
+    Writer,
+}
+
+impl<F: Format> ReadSelection<F> {
+    pub(super) fn new(
+        client: Client,
+        settings: Settings,
+        options: F::Options,
+        own: Option<OwnSchema<F::Schema>>,
+    ) -> Self {
+        let plans = lru(client.cache_capacity(), None);
+        Self { client, settings, options, own, plans }
+    }
+
+    async fn choose(&self, topic: &str, key: SchemaKey, path: &MessagePath) -> Result<Answer<Arc<F::ReadPlan>>> {
+        let subject = self.settings.subject(&self.client, topic, None).await?;
+        let writer = self.client.resolve(key, self.settings.id_scope(topic, subject.as_deref()).as_deref()).await?;
+        let (found, expected) = (writer.registered.schema_type, F::Schema::TYPE);
+        if found != expected {
+            return Err(Error::data(format_args!(
+                "the schema with the {key} is {found}, and this deserializer reads {expected}"
+            )));
+        }
+        self.settings.rules.check(&writer.registered, Use::Read)?;
+
+        if let Some(Selected { schema: reader, refresh_at }) =
+            self.registered_reader(topic, subject, &writer, path).await?
+        {
+            return Ok(Answer { value: self.plan_with_registered(&writer, &reader).await, refresh_at });
+        }
+        let value = match &self.own {
+            Some(own) => {
+                let parsed = own.parse(&self.client, &self.settings.context(topic)).await?;
+                let reader = if own.derived {
+                    ReaderSchema::Derived(&parsed.schema)
+                } else {
+                    ReaderSchema::Chosen(&parsed.schema)
+                };
+                self.plan(&writer, ReaderKey::Own(parsed.fetched), |writer| F::read_plan(writer, reader, &self.options))
+                    .await
+            }
+            None => {
+                self.plan(&writer, ReaderKey::Writer, |writer| {
+                    F::read_plan(writer, ReaderSchema::Writer, &self.options)
+                })
+                .await
+            }
+        };
+        Ok(Answer { value, refresh_at: None })
+    }
+
+    /// The latest or pinned version, if the settings ask for one and the program gave no text.
+    async fn registered_reader(
+        &self,
+        topic: &str,
+        subject: Option<String>,
+        writer: &ResolvedSchema,
+        path: &MessagePath,
+    ) -> Result<Option<Selected>> {
+        let settings = &self.settings;
+        if self.own.as_ref().is_some_and(|own| !own.derived)
+            || (settings.latest().is_none() && settings.pins.is_empty())
+        {
+            return Ok(None);
+        }
+        let subject = match subject {
+            Some(subject) => Some(subject),
+            None => {
+                settings
+                    .subject(&self.client, topic, writer.parse::<F::Schema>()?.name_at(path.indexes()).as_deref())
+                    .await?
+            }
+        };
+        let pin = subject.as_deref().and_then(|subject| settings.pin(topic, subject));
+        let Some(selector) = pin.or_else(|| settings.latest()) else { return Ok(None) };
+        let subject = subject.ok_or_else(|| settings.unnamed_subject(topic))?;
+        self.client.select(&subject, &selector).await.map(Some)
+    }
+
+    async fn plan_with_registered(&self, writer: &ResolvedSchema, reader: &ResolvedSchema) -> Result<Arc<F::ReadPlan>> {
+        let rules = &self.settings.rules;
+        rules.check(&reader.registered, Use::Read)?;
+        let (old, new) = (&writer.registered, &reader.registered);
+        if (old.id.is_none() || old.id != new.id) && (old.guid.is_none() || old.guid != new.guid) {
+            rules.check(old, Use::Migrate)?;
+            rules.check(new, Use::Migrate)?;
+        }
+        let compile =
+            |writer: &_| F::read_plan(writer, ReaderSchema::Chosen(&Arc::new(reader.parse()?)), &self.options);
+        self.plan(writer, ReaderKey::Registered(Content::of(reader)), compile).await
+    }
+
+    async fn plan(
+        &self,
+        writer: &ResolvedSchema,
+        reader: ReaderKey,
+        compile: impl FnOnce(&Arc<F::Schema>) -> Result<F::ReadPlan>,
+    ) -> Result<Arc<F::ReadPlan>> {
+        let compile = async { compile(&Arc::new(writer.parse()?)).map(Arc::new) };
+        self.plans.get_with((Content::of(writer), reader), compile).await
+    }
+}
+
+impl<F: Format> Resolve for ReadSelection<F> {
+    type Key = SchemaKey;
+    type Value = Arc<F::ReadPlan>;
+
+    #[tracing::instrument(name = "choose_reader_schema", level = "debug", skip(self, first_seen))]
+    async fn resolve(&self, topic: &str, key: SchemaKey, first_seen: &MessagePath) -> Result<Answer<Self::Value>> {
+        // Only "no such schema" speaks of the record. Any other refusal may come from a wrong address or a lagging node.
+        self.choose(topic, key, first_seen).await.map_err(|error| match error.kind() {
+            ErrorKind::Rejected => error.with_kind(ErrorKind::Unavailable),
+            _ => error,
+        })
+    }
+}
