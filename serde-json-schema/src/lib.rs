@@ -1,1 +1,5 @@
 //! JSON Schema rules, serializer and deserializer for Schemawire.
+
+mod schema;
+
+pub use schema::{Draft, MAX_SCHEMA_DEPTH, Schema};

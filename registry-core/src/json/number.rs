@@ -87,10 +87,22 @@ impl Number {
         })
     }
 
+    /// One spelling for all those of the same value: `1.0` and `10e-1` give `1`.
+    #[must_use]
+    pub fn shortest(&self) -> Self {
+        let Some((negative, digits, exponent)) = self.decimal_parts() else { return self.clone() };
+        let (sign, significant) = (if negative { "-" } else { "" }, digits.trim_end_matches('0'));
+        match exponent + (digits.len() - significant.len()) as i64 {
+            _ if significant.is_empty() => Self::spelled("0"),
+            zeros @ 0..=20 => Self::spelled(format!("{sign}{significant}{}", "0".repeat(zeros as usize))),
+            exponent => Self::spelled(format!("{sign}{significant}e{exponent}")).through_java_decimal(),
+        }
+    }
+
     /// Whether it is below zero, its digits without leading zeros, and the power of ten that multiplies them.
     ///
     /// `None` if it is not finite, or its exponent exceeds 32 bits.
-    pub fn decimal_parts(&self) -> Option<(bool, String, i64)> {
+    fn decimal_parts(&self) -> Option<(bool, String, i64)> {
         if NON_FINITE.contains(&self.as_str()) {
             return None;
         }
