@@ -134,6 +134,26 @@ impl<F: Format> Deserializer<F> {
         decode(&self.load(topic, &frame).await?)
     }
 
+    /// [`deserialize_with_header`](Self::deserialize_with_header), or `None` where that would wait for the registry.
+    #[inline]
+    pub fn deserialize_if_cached<'de, T>(
+        &self,
+        topic: &str,
+        payload: &'de [u8],
+        id_header: Option<&[u8]>,
+    ) -> Option<Result<T>>
+    where
+        F: Decode<'de, T>,
+    {
+        match self.frame(id_header, payload) {
+            Ok(frame) => self
+                .0
+                .plans
+                .peek(topic, frame.schema, |entry| entry.with(|plan| F::decode(plan, frame.indexes, frame.body))),
+            Err(error) => Some(Err(error)),
+        }
+    }
+
     /// Takes a payload apart as this deserializer would, without reading its body.
     #[inline]
     pub fn frame<'i, 'p: 'i>(&'i self, id_header: Option<&'i [u8]>, payload: &'p [u8]) -> Result<Frame<'i, 'p>> {

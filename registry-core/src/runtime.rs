@@ -6,7 +6,8 @@
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use tokio::runtime::{Builder, Runtime};
+use tokio::runtime::{Builder, Handle, Runtime};
+use tokio::task::JoinSet;
 use tracing::Instrument;
 
 /// Refreshing "latest" compiles schemas here, as deeply nested as on a main thread.
@@ -22,9 +23,9 @@ static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
         .expect("the system refused to start a thread")
 });
 
-/// Starts `task` on the background thread and forgets it.
-pub fn spawn(task: impl Future<Output = ()> + Send + 'static) {
-    RUNTIME.spawn(task);
+/// The background runtime.
+pub fn handle() -> &'static Handle {
+    RUNTIME.handle()
 }
 
 /// A timer that can be awaited on any executor.
@@ -35,8 +36,20 @@ pub fn sleep(duration: Duration) -> impl Future<Output = ()> + Send + 'static {
 
 /// Runs `task` on the background thread until it ends or the returned future is dropped.
 pub(crate) async fn run<T: Send + 'static>(task: impl Future<Output = T> + Send + 'static) -> T {
-    let mut tasks = tokio::task::JoinSet::new();
-    tasks.spawn_on(task.in_current_span(), RUNTIME.handle());
+    let mut tasks = JoinSet::new();
+    tasks.spawn_on(task.in_current_span(), handle());
+    join(&mut tasks).await
+}
+
+/// Runs a call that blocks on a thread of its own.
+pub async fn run_blocking<T: Send + 'static>(call: impl FnOnce() -> T + Send + 'static) -> T {
+    let mut tasks = JoinSet::new();
+    tasks.spawn_blocking_on(call, handle());
+    join(&mut tasks).await
+}
+
+/// Waits for the one task in `tasks`, and passes its panic on.
+pub async fn join<T: 'static>(tasks: &mut JoinSet<T>) -> T {
     match tasks.join_next().await.expect("the set holds one task") {
         Ok(output) => output,
         Err(failure) => std::panic::resume_unwind(failure.into_panic()),

@@ -156,7 +156,7 @@ impl<R: Resolve> Snapshot<R> {
             return Ok(earlier);
         }
         if let Some(due) = refresh_at {
-            runtime::spawn(refresh(Arc::clone(&self.resolver), Arc::downgrade(&entry), first_seen, due));
+            runtime::handle().spawn(refresh(Arc::clone(&self.resolver), Arc::downgrade(&entry), first_seen, due));
         }
         Ok(entry)
     }

@@ -34,7 +34,12 @@ impl Properties {
 
     /// Sets a key.
     pub fn set(&mut self, key: impl Into<String>, value: impl AsRef<str>) {
-        self.0.insert(key.into(), value.as_ref().trim().to_owned());
+        self.set_exactly(key, value.as_ref().trim());
+    }
+
+    /// Sets a key without trimming the value, for a password that may end in a space.
+    pub fn set_exactly(&mut self, key: impl Into<String>, value: &str) {
+        self.0.insert(key.into(), value.to_owned());
     }
 
     /// Sets a key and returns the result, for chaining.
