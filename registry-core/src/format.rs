@@ -80,3 +80,11 @@ pub trait Decode<'de, T>: Format {
     /// Reads the body. `indexes` has a meaning only in Protobuf.
     fn decode(plan: &Self::ReadPlan, indexes: MessageIndexes<'_>, body: &'de [u8]) -> Result<T>;
 }
+
+/// The text of a Rust type's schema, as a serializer registers it: `schema_text::<Avro<Order>>()`.
+///
+/// # Errors
+/// A `Schema` error if the type has no valid schema, or is a dynamic one.
+pub fn schema_text<F: TypeSchema>() -> Result<String> {
+    F::type_schema()?.map(|source| source.text).ok_or_else(|| crate::Error::schema("a dynamic type has no schema"))
+}

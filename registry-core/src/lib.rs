@@ -27,11 +27,11 @@ pub use client::{
 pub use comparison::Comparison;
 pub use deserializer::Deserializer;
 pub use error::{Error, ErrorKind, Result};
-pub use format::{Decode, Encode, Format, ReaderSchema, TypeSchema};
+pub use format::{Decode, Encode, Format, ReaderSchema, TypeSchema, schema_text};
 pub use framing::{Frame, FramingError, MessageIndexes, MessagePath, SchemaKey, Side};
 pub use references::{MAX_REFERENCE_DEPTH, MAX_REFERENCES, ReferenceTarget, ResolvedReference, resolve_references};
 pub use schema::{Checks, Difference, ParsedSchema};
-pub use selection::{Builder, DeserializerBuilder, IdPlacement, SerializerBuilder};
+pub use selection::{Builder, DeserializerBuilder, IdPlacement, SerializerBuilder, describe_mismatch};
 pub use serializer::{IdHeader, Serialized, Serializer, TopicWriter};
 pub use settings::{FormatName, Identity, Jaas, Properties, Role, TlsMaterial, is_registry_key};
 pub use source::{Import, SchemaSource};

@@ -10,6 +10,7 @@ mod settings;
 mod writing;
 
 pub use builder::{Builder, DeserializerBuilder, SerializerBuilder};
+pub use mismatch::describe_mismatch;
 pub(crate) use reading::ReadSelection;
 pub use settings::IdPlacement;
 pub(crate) use writing::{WriteSelection, WriteTarget};

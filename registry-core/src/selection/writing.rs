@@ -9,7 +9,8 @@ use super::settings::{IdPlacement, Settings};
 use super::{Content, mismatch};
 use crate::client::{Enrolment, Selector, lru};
 use crate::model::{
-    CompatibilityPolicy, ErrorCode, QualifiedSubject, Reference, RegisteredSchema, SchemaRequest, VersionRef,
+    CompatibilityPolicy, ErrorCode, QualifiedSubject, Reference, RegisteredSchema, SchemaRequest, SchemaType,
+    VersionRef,
 };
 use crate::snapshot::{Answer, Resolve};
 use crate::{
@@ -105,15 +106,19 @@ impl<F: Format> Resolve for WriteSelection<F> {
 }
 
 impl<F: Format> Request<'_, F> {
-    async fn fixed(&self, key: SchemaKey, subject: Option<&str>) -> Result<WriteTarget<F>> {
+    async fn fetch(&self, key: SchemaKey, subject: Option<&str>) -> Result<Arc<ResolvedSchema>> {
         let WriteSelection { client, settings, .. } = self.selection;
-        // Here an unknown id is the setting's fault, not the record's.
-        let blame_setting = |error: Error| match error.kind() {
+        // When writing, an unknown id is no fault of the record.
+        let not_the_record = |error: Error| match error.kind() {
             ErrorKind::UnknownSchema => error.with_kind(ErrorKind::Rejected),
             _ => error,
         };
-        let schema =
-            client.resolve(key, settings.id_scope(self.topic, subject).as_deref()).await.map_err(blame_setting)?;
+        client.resolve(key, settings.id_scope(self.topic, subject).as_deref()).await.map_err(not_the_record)
+    }
+
+    async fn fixed(&self, key: SchemaKey, subject: Option<&str>) -> Result<WriteTarget<F>> {
+        let WriteSelection { client, settings, .. } = self.selection;
+        let schema = self.fetch(key, subject).await?;
         let mut identity = schema.registered.clone();
         if identity.id.is_none() && settings.placement == IdPlacement::Prefix {
             let subject = subject.ok_or_else(|| settings.unnamed_subject(self.topic))?;
@@ -144,11 +149,17 @@ impl<F: Format> Request<'_, F> {
         let imports = self.enrol_imports(QualifiedSubject::parse(subject).context, source, how).await?;
         let mut request = request_for::<F>(source, &imports);
         request.propagate_schema_tags = (how.register && settings.propagate_tags).then_some(true);
-        match client.enrol(subject, Arc::new(request), how).await {
-            Ok(registered) => self.target(&registered, None, None).await,
-            Err(error) if how.register || error.kind() != ErrorKind::Rejected => Err(error),
-            Err(error) => Err(self.explain_failed_lookup(error, subject, parsed).await),
-        }
+        let registered = match client.enrol(subject, Arc::new(request), how).await {
+            Ok(registered) => registered,
+            Err(error) if how.register || error.kind() != ErrorKind::Rejected => return Err(error),
+            Err(error) => return Err(self.explain_failed_lookup(error, subject, parsed).await),
+        };
+        // Readers count message indexes in the registry's text, and normalizing it can move them.
+        let stored = match registered.id.filter(|_| F::Schema::TYPE == SchemaType::Protobuf) {
+            Some(id) => Some(self.fetch(SchemaKey::Id(id), Some(subject)).await?),
+            None => None,
+        };
+        self.target(&registered, stored.as_deref(), None).await
     }
 
     /// Gives each import, by name, the reference that stands for it.
@@ -185,7 +196,7 @@ impl<F: Format> Request<'_, F> {
         let differences = async {
             let latest =
                 self.selection.client.select(subject, &Selector::Version(VersionRef::Latest)).await.ok()?.schema;
-            let lines = mismatch::describe(own, &latest.parse().ok()?).ok()?;
+            let lines = mismatch::describe_mismatch(own, &latest.parse().ok()?, "the registry").ok()?;
             Some(format!("\nIt differs from the latest version, {}:{lines}", latest.registered.version?))
         };
         let differences = if error.code() == Some(ErrorCode::SCHEMA_NOT_FOUND) { differences.await } else { None };

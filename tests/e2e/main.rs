@@ -1,0 +1,3 @@
+//! End-to-end tests: the SDK, our server and a real broker together.
+
+mod support;
