@@ -3,6 +3,7 @@
 pub mod blocking;
 mod client;
 mod comparison;
+mod compatibility;
 mod deserializer;
 mod error;
 mod format;
@@ -25,6 +26,7 @@ pub use client::{
     ResolvedSchema, SchemaSearch, Token, TokenProvider, WriteOptions, crypto_provider, https_config,
 };
 pub use comparison::Comparison;
+pub use compatibility::{AnySchema, Conflict, Direction, DynSchema};
 pub use deserializer::Deserializer;
 pub use error::{Error, ErrorKind, Result};
 pub use format::{Decode, Encode, Format, ReaderSchema, TypeSchema, schema_text};

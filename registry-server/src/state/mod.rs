@@ -126,6 +126,11 @@ impl State {
         self.texts.content(schema_type, text, extras)
     }
 
+    /// Like [`Self::content`], but only for a text that some version holds, so that a miss costs no digest.
+    pub fn content_of_held_text(&self, schema_type: SchemaType, text: &str, extras: &Extras) -> Option<Arc<Content>> {
+        Some(texts::variant(self.texts.find(text)?, schema_type, extras.clone()))
+    }
+
     /// The address that the latest leader announced.
     pub fn leader(&self) -> Option<&str> {
         self.leader.as_deref()

@@ -30,8 +30,7 @@ impl Texts {
 
     pub fn content(&self, schema_type: SchemaType, text: &str, extras: Extras) -> Arc<Content> {
         match self.find(text) {
-            Some(first) if first.schema_type == schema_type && *first.extras() == extras => first.clone(),
-            Some(first) => Arc::new(Content::new(schema_type, first.text.clone(), extras)),
+            Some(first) => variant(first, schema_type, extras),
             None => Arc::new(Content::new(schema_type, text.into(), extras)),
         }
     }
@@ -51,4 +50,12 @@ impl Texts {
             _ => drop(self.held.remove(&hash)),
         }
     }
+}
+
+/// A content with the text of `first`.
+pub(super) fn variant(first: &Arc<Content>, schema_type: SchemaType, extras: Extras) -> Arc<Content> {
+    if first.schema_type == schema_type && *first.extras() == extras {
+        return first.clone();
+    }
+    Arc::new(Content::new(schema_type, first.text.clone(), extras))
 }

@@ -1,0 +1,119 @@
+//! Parsing schemas together with what they reference. Nothing here may run on an async worker.
+
+use std::sync::Arc;
+
+use schemawire_registry_core::model::{QualifiedSubject, Reference, SchemaTags, SchemaType, VersionRef};
+use schemawire_registry_core::{AnySchema, Checks, ReferenceTarget, ResolvedReference, resolve_references};
+
+use super::{Registry, Result, invalid_schema};
+use crate::access::forbidden;
+use crate::error::ApiError;
+use crate::state::Entry;
+
+/// A schema and the texts that it was parsed with.
+pub(super) struct Parsed {
+    pub schema: AnySchema,
+    pub references: Vec<ResolvedReference>,
+}
+
+pub(super) fn parse(
+    schema_type: SchemaType,
+    text: &str,
+    references: &[ResolvedReference],
+    checks: Checks,
+) -> Result<AnySchema> {
+    let parse = match schema_type {
+        SchemaType::Avro => AnySchema::parse::<schemawire_serde_avro::Schema>,
+        SchemaType::Json => AnySchema::parse::<schemawire_serde_json_schema::Schema>,
+        SchemaType::Protobuf => AnySchema::parse::<schemawire_serde_protobuf::Schema>,
+    };
+    Ok(parse(text, references, checks)?)
+}
+
+impl<'a> Registry<'a> {
+    /// The version that a qualified subject and a version name, for use in a schema that a request brings.
+    pub(super) fn reference_target(&self, subject: &str, version: VersionRef) -> Result<&'a Arc<Entry>> {
+        if !self.may_read(subject) {
+            return Err(unreadable_reference());
+        }
+        self.any_target(subject, version)
+    }
+
+    fn any_target(&self, subject: &str, version: VersionRef) -> Result<&'a Arc<Entry>> {
+        self.state.subject(subject).and_then(|versions| versions.find(version)).ok_or_else(|| {
+            if !self.may_read(subject) {
+                return unreadable_reference();
+            }
+            invalid_schema(format_args!("it references version {version} of subject '{subject}', which does not exist"))
+        })
+    }
+
+    /// Whether each direct reference names a version that this snapshot has.
+    pub fn knows_references(&self, subject: &str, references: &[Reference]) -> bool {
+        let context = QualifiedSubject::parse(subject).context;
+        let target = |reference: &Reference| QualifiedSubject::parse_in(context, &reference.subject).to_string();
+        references.iter().all(|reference| self.any_target(&target(reference), reference.version).is_ok())
+    }
+
+    /// The transitive references, whether or not the caller may read them.
+    pub(super) fn resolve(
+        &self,
+        schema_type: SchemaType,
+        context: &str,
+        references: &[Reference],
+    ) -> Result<Vec<ResolvedReference>> {
+        let mut all_readable = true;
+        let resolved = resolve_references(schema_type, context, references, |subject, version| {
+            all_readable &= self.may_read(subject);
+            let Entry { key, content, .. } = &**self.any_target(subject, version)?;
+            let references = content.extras().references.clone();
+            Ok(ReferenceTarget { version: key.version, text: content.text.clone(), references })
+        });
+        resolved.map_err(|error| if all_readable { error } else { unreadable_reference() })
+    }
+
+    pub(super) fn may_read_all(&self, references: &[ResolvedReference]) -> bool {
+        references.iter().flat_map(|reference| &reference.origin).all(|(subject, _)| self.may_read(subject))
+    }
+
+    pub(super) fn parse_stored(&self, entry: &Entry) -> Result<Parsed> {
+        let content = &entry.content;
+        let references = self.resolve(content.schema_type, entry.key.context(), &content.extras().references)?;
+        let schema = parse(content.schema_type, &content.text, &references, Checks::STORED).map_err(|error| {
+            if !self.may_read_all(&references) {
+                return unreadable_reference();
+            }
+            ApiError::new(error.code, format_args!("The stored {} cannot be used. {error}", entry.key))
+        })?;
+        Ok(Parsed { schema, references })
+    }
+
+    /// A version's text in a `format`, or `None` if its language has no such format.
+    pub fn formatted_text(&self, entry: &Entry, format: &str) -> Result<Option<String>> {
+        let parsed = self.parse_stored(entry)?;
+        let text = parsed.schema.render_as(format)?;
+        // A format may copy from the references into the text.
+        if text.is_some() && !self.may_read_all(&parsed.references) {
+            return Err(unreadable_reference());
+        }
+        Ok(text)
+    }
+
+    /// The tags in a version's text that are among `wanted`, where `*` stands for all.
+    pub fn find_tags(&self, entry: &Entry, wanted: &[&str]) -> Result<Vec<SchemaTags>> {
+        let parsed = self.parse_stored(entry)?;
+        if !self.may_read_all(&parsed.references) {
+            return Err(unreadable_reference());
+        }
+        let mut found = parsed.schema.inline_tags();
+        if !wanted.contains(&"*") {
+            found.iter_mut().for_each(|entity| entity.tags.retain(|tag| wanted.contains(&tag.as_str())));
+        }
+        found.retain(|entity| !entity.tags.is_empty());
+        Ok(found)
+    }
+}
+
+pub(super) fn unreadable_reference() -> ApiError {
+    forbidden("The schema references, directly or not, a subject that you may not read")
+}
