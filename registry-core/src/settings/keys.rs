@@ -63,6 +63,7 @@ const SERIALIZER: &str = "
     key.schema.id.serializer value.schema.id.serializer key.schema.id.deserializer value.schema.id.deserializer
     key.subject.name.strategy value.subject.name.strategy context.name.strategy reference.subject.name.strategy
     subject.name.strategy.fallback.type subject.name.strategy.kafka.cluster.id reference.lookup.only
+    avro.max.depth avro.max.empty.values
     avro.remove.java.properties avro.fail.on.trailing.data json.fail.invalid.schema json.fail.unknown.properties
     json.indent.output json.default.property.inclusion json.schema.spec.version json.oneof.for.nullables
     json.envelope.detection json.write.dates.iso8601 skip.known.types schema.format
