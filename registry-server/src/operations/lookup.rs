@@ -38,7 +38,7 @@ pub(crate) struct TagEdits {
 /// The version that holds a submitted schema.
 pub(crate) struct Found {
     pub entry: Arc<Entry>,
-    /// Whether it has the very GUID, and is not merely equivalent.
+    /// Whether it holds the very text that the submission would be stored as, and not merely an equivalent.
     pub is_exact: bool,
 }
 
@@ -77,7 +77,8 @@ impl<'a> Registry<'a> {
             let inherited = contract::inherit(&candidate.extras, self.latest_extras(subject), &config);
             let found = self.find(subject, &candidate, &[&candidate.extras, &inherited], with_deleted, |_| true);
             // A text that the registry returned is found again even where normalizing it changes it.
-            Ok(found.or_else(|| self.find_stored(subject, submission, &submission.text, with_deleted)))
+            let verbatim = || self.find_stored(subject, submission, &submission.text, with_deleted);
+            Ok(found.or_else(|| Some(Found { is_exact: false, ..verbatim()? })))
         };
         let own = found_in(subject);
         if let Ok(Some(found)) = own {

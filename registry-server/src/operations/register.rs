@@ -127,6 +127,9 @@ impl Registry<'_> {
             .edited(subject, submission, config, importing)
             .and_then(|edited| self.candidate(subject, &edited, config, checks));
 
+        if !submission.is_plain(config) {
+            check_mode(subject, *mode, submission)?;
+        }
         if submission.edits.is_none() {
             // A version that is registered stays registered, even if it would fail today's stricter checks.
             let lenient = candidate.is_err().then(|| self.candidate(subject, submission, config, Checks::STORED));
