@@ -66,7 +66,7 @@ const SERIALIZER: &str = "
     avro.max.depth avro.max.empty.values
     avro.remove.java.properties avro.fail.on.trailing.data json.fail.invalid.schema json.fail.unknown.properties
     json.indent.output json.default.property.inclusion json.schema.spec.version json.oneof.for.nullables
-    json.envelope.detection json.write.dates.iso8601 skip.known.types schema.format
+    json.envelope.detection json.write.dates.iso8601 skip.known.types schema.format protobuf.message.name
     key.serializer.encoding value.serializer.encoding key.deserializer.encoding value.deserializer.encoding
     serializer.encoding deserializer.encoding
     errors.tolerance errors.deadletterqueue.topic.name errors.deadletterqueue.context.headers.enable

@@ -4,10 +4,10 @@
 //! and descriptor compilers refuse files that registries hold.
 
 use indexmap::IndexMap;
-pub(crate) use prost_types::field_descriptor_proto::{Label, Type as Scalar};
+pub(super) use prost_types::field_descriptor_proto::{Label, Type as Scalar};
 
 /// The highest field number, which `max` stands for.
-pub(crate) const MAX_FIELD_NUMBER: i32 = (1 << 29) - 1;
+pub(super) const MAX_FIELD_NUMBER: i32 = (1 << 29) - 1;
 
 const SCALARS: [(&str, Scalar); 15] = [
     ("double", Scalar::Double),
@@ -28,13 +28,13 @@ const SCALARS: [(&str, Scalar); 15] = [
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Syntax {
+pub(super) enum Syntax {
     Proto2,
     Proto3,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct File {
+pub(super) struct File {
     pub syntax: Option<Syntax>,
     pub package: Option<String>,
     pub imports: Vec<String>,
@@ -47,7 +47,7 @@ pub(crate) struct File {
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Message {
+pub(super) struct Message {
     pub name: String,
     /// One list for each `reserved` statement.
     pub reserved: Vec<Vec<Span>>,
@@ -62,7 +62,7 @@ pub(crate) struct Message {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Field {
+pub(super) struct Field {
     /// As written, so `None` for a plain proto3 field.
     pub label: Option<Label>,
     pub ty: Type,
@@ -73,7 +73,7 @@ pub(crate) struct Field {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Type {
+pub(super) enum Type {
     Scalar(Scalar),
     /// A message or an enum, as written.
     Named(String),
@@ -81,7 +81,7 @@ pub(crate) enum Type {
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Oneof {
+pub(super) struct Oneof {
     pub name: String,
     pub options: Vec<Setting>,
     pub fields: Vec<Field>,
@@ -89,7 +89,7 @@ pub(crate) struct Oneof {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Group {
+pub(super) struct Group {
     pub label: Option<Label>,
     pub number: i32,
     /// Has only a name and fields.
@@ -98,7 +98,7 @@ pub(crate) struct Group {
 
 /// One item of a `reserved` or `extensions` statement.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Span {
+pub(super) enum Span {
     Number(i32),
     /// Both ends are included.
     Range(i32, i32),
@@ -106,19 +106,19 @@ pub(crate) enum Span {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Extensions {
+pub(super) struct Extensions {
     pub spans: Vec<Span>,
     pub options: Vec<Setting>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Extend {
+pub(super) struct Extend {
     pub target: String,
     pub fields: Vec<Field>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Enum {
+pub(super) struct Enum {
     pub name: String,
     pub reserved: Vec<Vec<Span>>,
     pub options: Vec<Setting>,
@@ -126,21 +126,21 @@ pub(crate) struct Enum {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Constant {
+pub(super) struct Constant {
     pub name: String,
     pub number: i32,
     pub options: Vec<Setting>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Service {
+pub(super) struct Service {
     pub name: String,
     pub options: Vec<Setting>,
     pub rpcs: Vec<Rpc>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Rpc {
+pub(super) struct Rpc {
     pub name: String,
     pub request: RpcType,
     pub response: RpcType,
@@ -148,14 +148,14 @@ pub(crate) struct Rpc {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct RpcType {
+pub(super) struct RpcType {
     pub stream: bool,
     pub name: String,
 }
 
 /// One option: `name = value`, or `(name).path = value` if it is a custom one.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Setting {
+pub(super) struct Setting {
     pub name: String,
     pub custom: bool,
     /// Keys within the option's value. That of an extension is in square brackets, as it is inside braces.
@@ -164,7 +164,7 @@ pub(crate) struct Setting {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Value {
+pub(super) enum Value {
     Text(String),
     /// A boolean or an enum constant.
     Word(String),
@@ -316,22 +316,22 @@ impl Value {
 }
 
 /// Inserts `value`, or combines it with the one that `key` already has.
-pub(crate) fn put(entries: &mut IndexMap<String, Value>, key: String, value: Value, combine: fn(&mut Value, Value)) {
+pub(super) fn put(entries: &mut IndexMap<String, Value>, key: String, value: Value, combine: fn(&mut Value, Value)) {
     match entries.get_mut(&key) {
         Some(earlier) => combine(earlier, value),
         None => drop(entries.insert(key, value)),
     }
 }
 
-pub(crate) fn standard_option<'a>(options: &'a [Setting], name: &str) -> Option<&'a Value> {
+pub(super) fn standard_option<'a>(options: &'a [Setting], name: &str) -> Option<&'a Value> {
     options.iter().rfind(|option| option.is_standard(name)).map(|option| &option.value)
 }
 
-pub(crate) fn scalar_name(scalar: Scalar) -> &'static str {
+pub(super) fn scalar_name(scalar: Scalar) -> &'static str {
     SCALARS.iter().find(|(_, known)| *known == scalar).map_or("message", |(name, _)| name)
 }
 
-pub(crate) fn label_name(label: Label) -> &'static str {
+pub(super) fn label_name(label: Label) -> &'static str {
     match label {
         Label::Optional => "optional",
         Label::Required => "required",
@@ -339,18 +339,18 @@ pub(crate) fn label_name(label: Label) -> &'static str {
     }
 }
 
-pub(crate) fn is_map_key(scalar: Scalar) -> bool {
+pub(super) fn is_map_key(scalar: Scalar) -> bool {
     !matches!(scalar, Scalar::Double | Scalar::Float | Scalar::Bytes)
 }
 
 /// The name that a field has in JSON unless `json_name` says otherwise.
-pub(crate) fn default_json_name(field_name: &str) -> String {
+pub(super) fn default_json_name(field_name: &str) -> String {
     let mut words = field_name.split('_');
     let first = words.next().unwrap_or_default().to_owned();
     words.fold(first, |name, word| name + &capitalized(word))
 }
 
-pub(crate) fn capitalized(word: &str) -> String {
+pub(super) fn capitalized(word: &str) -> String {
     let mut letters = word.chars();
     letters.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(letters).collect()
 }

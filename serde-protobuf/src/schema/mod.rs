@@ -1,14 +1,15 @@
 //! Protobuf schemas as a registry sees them.
 
-pub(crate) mod ast;
-pub(crate) mod builtins;
+mod ast;
+mod builtins;
 mod compatibility;
 mod descriptor;
 mod normalize;
 mod parser;
 mod printer;
 mod scanner;
-pub(crate) mod symbols;
+mod source;
+mod symbols;
 mod tags;
 mod validate;
 
@@ -21,7 +22,10 @@ use schemawire_registry_core::model::{CompatibilityPolicy, SchemaTags, SchemaTyp
 use schemawire_registry_core::{Checks, Difference, Error, MessageIndexes, ParsedSchema, ResolvedReference, Result};
 
 use self::ast::{File, Message};
+pub use self::builtins::is_built_in;
 use self::printer::WithExtensions;
+pub use self::source::schema_source;
+pub(crate) use self::source::with_built_in_imports;
 use self::symbols::Symbols;
 
 /// How deep messages and option values may nest in a schema, and how many parts its package may have.
@@ -41,11 +45,11 @@ pub struct Schema {
 }
 
 /// One file of a schema.
-pub(crate) struct Unit {
+struct Unit {
     /// Its import path, which is empty for the schema's own file.
     name: String,
     origin: Option<(String, Version)>,
-    pub file: File,
+    file: File,
 }
 
 impl Unit {
@@ -80,6 +84,15 @@ pub fn imports(text: &str) -> Result<Vec<String>> {
     Ok(paths.into_iter().map(str::to_owned).collect())
 }
 
+/// The full name of a message of `text`, which `name` may give without the package.
+pub(crate) fn full_message_name(text: &str, name: &str) -> Result<String> {
+    let name = name.trim_start_matches('.');
+    Ok(match read(text)?.package {
+        Some(package) if !name.starts_with(&format!("{package}.")) => format!("{package}.{name}"),
+        _ => name.to_owned(),
+    })
+}
+
 impl Schema {
     /// The file's descriptor, for dynamic messages. Its pool holds the imports too.
     ///
@@ -90,8 +103,24 @@ impl Schema {
         self.descriptor.get_or_init(|| descriptor::link(&self.root, &self.symbols()?)).as_ref().map_err(Error::clone)
     }
 
-    pub(crate) fn symbols(&self) -> Result<Symbols<'_>> {
+    fn symbols(&self) -> Result<Symbols<'_>> {
         Symbols::new(&self.root, &self.references)
+    }
+
+    /// The full name and the positions of each message that a payload can name, in the order written.
+    pub(crate) fn messages(&self) -> Vec<(String, Vec<u32>)> {
+        fn collect(messages: &[Message], prefix: &str, outer: &[u32], found: &mut Vec<(String, Vec<u32>)>) {
+            for (message, position) in messages.iter().zip(0..).filter(|(message, _)| message.as_map_entry().is_none())
+            {
+                let (name, positions) = (format!("{prefix}{}", message.name), [outer, &[position]].concat());
+                found.push((name.clone(), positions.clone()));
+                collect(&message.messages, &format!("{name}."), &positions, found);
+            }
+        }
+        let mut found = Vec::new();
+        let prefix = self.root.file.package.as_ref().map(|package| format!("{package}.")).unwrap_or_default();
+        collect(&self.root.file.messages, &prefix, &[], &mut found);
+        found
     }
 
     fn first_message(&self) -> Option<&Message> {

@@ -9,7 +9,7 @@ use super::{MAX_NAME_LENGTH, Unit, builtins};
 
 /// A package, a type or an extension. Each is also the scope of the names inside it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Symbol(usize);
+pub(super) struct Symbol(usize);
 
 #[derive(Clone, Copy)]
 enum Definition<'a> {
@@ -21,7 +21,7 @@ enum Definition<'a> {
 
 /// A field's type with its names resolved. An explicit entry message and its `map<>` form are the same shape.
 #[derive(Clone, Copy)]
-pub(crate) enum Shape<'a> {
+pub(super) enum Shape<'a> {
     Scalar(Scalar),
     Enum(Symbol),
     Message(Symbol, &'a Message),
@@ -41,7 +41,7 @@ struct Node<'a> {
 }
 
 /// A tree of scopes. Where files disagree on a name, the schema's own wins, then a reference's, then a built-in one.
-pub(crate) struct Symbols<'a> {
+pub(super) struct Symbols<'a> {
     nodes: Vec<Node<'a>>,
     children: HashMap<(Symbol, &'a str), Symbol>,
     units: HashMap<&'a str, &'a Unit>,
@@ -192,11 +192,6 @@ impl<'a> Symbols<'a> {
             name,
             |definition| if let Definition::Extension(field) = definition { Some(field) } else { None },
         )
-    }
-
-    /// The message with this full name.
-    pub fn message(&self, full_name: &str) -> Option<(Symbol, &'a Message)> {
-        self.find_type(TOP, full_name).and_then(|(symbol, message)| Some((symbol, message?)))
     }
 
     pub fn shape<'t>(&self, scope: Symbol, ty: &'t Type) -> Shape<'t>

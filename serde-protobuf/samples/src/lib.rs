@@ -1,0 +1,3 @@
+//! Messages for tests and documentation, generated as a user's would be.
+
+schemawire_serde_protobuf::include_protos!();

@@ -1,0 +1,75 @@
+//! Protobuf's canonical JSON mapping, with bounded depth and errors that give the place.
+
+use std::io;
+
+use prost_reflect::{DynamicMessage, MessageDescriptor};
+use schemawire_registry_core::{Error, Result};
+use serde::Serialize;
+use serde_json::ser::{CompactFormatter, Formatter};
+use serde_json::{Number, Value};
+use serde_path_to_error::{Segment, Track};
+
+/// How deep serde_json reads.
+const MAX_DEPTH: usize = 127;
+
+fn too_deep() -> String {
+    format!("the JSON nests more than {MAX_DEPTH} deep")
+}
+
+pub(super) fn to_message(value: &Value, descriptor: &MessageDescriptor) -> Result<DynamicMessage> {
+    let mut track = Track::new();
+    let deserializer = serde_path_to_error::Deserializer::new(plain(value, 0)?, &mut track);
+    DynamicMessage::deserialize(descriptor.clone(), deserializer).map_err(|cause| {
+        let locate = |error: Error, segment: &Segment| match segment {
+            Segment::Seq { index } => error.at_index(*index),
+            Segment::Map { key } => error.in_field(key),
+            Segment::Enum { .. } | Segment::Unknown => error,
+        };
+        track.path().iter().rev().fold(Error::data(cause), locate).in_field(descriptor.name())
+    })
+}
+
+/// A copy of bounded depth whose numbers are machine numbers, also under serde_json's `arbitrary_precision`.
+fn plain(value: &Value, depth: usize) -> Result<Value> {
+    Ok(match value {
+        _ if depth > MAX_DEPTH => return Err(Error::data(too_deep())),
+        Value::Array(items) => items.iter().map(|item| plain(item, depth + 1)).collect::<Result<_>>()?,
+        Value::Object(entries) => {
+            entries.iter().map(|(key, item)| Ok((key.as_str(), plain(item, depth + 1)?))).collect::<Result<_>>()?
+        }
+        Value::Number(number) if !number.is_i64() && !number.is_u64() => {
+            let real = number.as_f64().and_then(Number::from_f64);
+            Value::Number(real.ok_or_else(|| Error::data(format_args!("{number} is out of range")))?)
+        }
+        other => other.clone(),
+    })
+}
+
+/// A message as canonical JSON on one line, with its fields in the order of their numbers.
+///
+/// # Errors
+/// A `Data` error if a value has no JSON form, such as an `Any` of a type that the message's pool lacks.
+pub fn to_json(message: &DynamicMessage) -> Result<String> {
+    let mut text = Vec::new();
+    message
+        .serialize(&mut serde_json::Serializer::with_formatter(&mut text, Bounded { depth: 0 }))
+        .map_err(Error::data)?;
+    String::from_utf8(text).map_err(Error::data)
+}
+
+/// Each `Any` is decoded afresh while it is printed, so prost's own limit does not bound a chain of them.
+struct Bounded {
+    depth: usize,
+}
+
+impl Formatter for Bounded {
+    fn begin_object<W: io::Write + ?Sized>(&mut self, writer: &mut W) -> io::Result<()> {
+        self.depth += 1;
+        if self.depth > MAX_DEPTH { Err(io::Error::other(too_deep())) } else { CompactFormatter.begin_object(writer) }
+    }
+
+    fn end_object<W: io::Write + ?Sized>(&mut self, writer: &mut W) -> io::Result<()> {
+        self.depth -= 1;
+        CompactFormatter.end_object(writer)
+    }
+}
