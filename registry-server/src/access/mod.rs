@@ -19,7 +19,7 @@ use permissions::{Grant, Principal};
 use schemawire_registry_core::model::ErrorCode;
 use schemawire_registry_core::{Error, Properties};
 use sha2::{Digest, Sha256};
-pub(crate) use users::hash_password;
+pub use users::hash_password;
 
 use crate::error::ApiError;
 use crate::listener::ClientCertificate;

@@ -16,8 +16,11 @@ const MAX_PASSWORD_BYTES: usize = 72;
 /// A check takes some 60 ms, and is made once for each password and not for each request.
 const COST: u32 = 10;
 
-/// Makes the hash for a line of the users file.
-pub(crate) fn hash_password(password: &str) -> Result<String> {
+/// Makes the hash for a line of `authentication.users.file`.
+///
+/// # Errors
+/// A `Config` error if the password is empty or too long for bcrypt.
+pub fn hash_password(password: &str) -> Result<String> {
     if !(1..MAX_PASSWORD_BYTES).contains(&password.len()) {
         return Err(Error::config(format_args!("a password must have from 1 to {} bytes", MAX_PASSWORD_BYTES - 1)));
     }
