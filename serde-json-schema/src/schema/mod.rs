@@ -1,5 +1,6 @@
 //! JSON Schemas: loading them with their references, their stored text, and the rules for evolving them.
 
+pub(crate) mod bundle;
 mod compare;
 mod draft;
 mod keywords;
@@ -31,7 +32,7 @@ pub struct Schema {
     nodes: Vec<Node>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 struct Document {
     /// The reference's name, which is empty for the schema itself.
     name: String,
@@ -67,6 +68,15 @@ impl Schema {
     /// The draft that the schema follows.
     pub fn draft(&self) -> Draft {
         Draft::of(self.json()).unwrap_or_default()
+    }
+
+    pub(crate) fn is_same(&self, other: &Self) -> bool {
+        self.documents == other.documents
+    }
+
+    /// Whether it describes an object and offers no choices.
+    pub(crate) fn is_record(&self) -> bool {
+        matches!(self.nodes[target(&self.nodes, 0)].kind, Kind::Object(_))
     }
 }
 
