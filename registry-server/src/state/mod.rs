@@ -11,7 +11,6 @@ mod texts;
 use std::ops::Bound;
 use std::sync::Arc;
 
-pub(crate) use apply::Unreadable;
 pub(crate) use batch::Batch;
 use bytes::Bytes;
 pub(crate) use entry::{Content, Entry, Extras, Status, Subject};

@@ -1,0 +1,13 @@
+//! Tests of the real server, through its API.
+
+mod authentication;
+mod bad_requests;
+mod conformance;
+mod fixtures;
+mod housekeeping;
+mod http_client;
+mod permissions;
+mod recordings;
+mod registration;
+mod replay;
+mod scopes;
