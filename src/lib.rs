@@ -1,4 +1,24 @@
 //! Avro, JSON Schema and Protobuf serializers for Kafka, compatible with Confluent's schema registry.
+//!
+//! A [`Client`] talks to the registry. A [`Serializer`] or [`Deserializer`] pairs it with a format, and each format's
+//! module names that pair: `avro::AvroSerializer<T>`, `json_schema::JsonSerializer<T>`, `protobuf::ProtobufSerializer<T>`.
+//! The `kafka` module has producers and consumers over the same formats.
+//!
+//! ```no_run
+//! use schemawire::avro::{AvroSchema, AvroSerializer};
+//!
+//! #[derive(serde::Serialize, AvroSchema)]
+//! struct Order {
+//!     id: i64,
+//! }
+//!
+//! # async fn run() -> schemawire::Result<()> {
+//! let registry = schemawire::Client::new("http://localhost:8081")?;
+//! let bytes = AvroSerializer::<Order>::new(&registry)?.serialize("orders", &Order { id: 7 }).await?;
+//! # Ok(()) }
+//! ```
+//!
+//! The manual is in the repository's `docs/` folder.
 
 #[cfg(feature = "testing")]
 pub mod testing;
@@ -23,5 +43,10 @@ mod manual {
         )*};
     }
 
-    pages! {}
+    pages! {
+        readme: "../README.md",
+        getting_started: "getting-started.md",
+        kafka: "kafka.md",
+        settings: "settings.md",
+    }
 }

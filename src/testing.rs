@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+pub use schemawire_registry_server::TestRegistry;
+
 use crate::{Checks, Error, ParsedSchema, Result, TypeSchema, schema_text};
 
 /// The variable that makes [`assert_schema_file`] write the file.

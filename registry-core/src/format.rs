@@ -61,6 +61,11 @@ pub enum ReaderSchema<'a, S> {
 pub trait TypeSchema: Format {
     /// The type's schema, or `None` for a dynamic type, which takes whatever schema it meets.
     fn type_schema() -> Result<Option<SchemaSource>>;
+
+    /// The same, for a format whose options shape derived schemas.
+    fn type_schema_with(_options: &Self::Options) -> Result<Option<SchemaSource>> {
+        Self::type_schema()
+    }
 }
 
 /// A format that can write values of type `T`.

@@ -159,7 +159,8 @@ impl<F: Format, T: sealed::Built<F>> Builder<F, T> {
     where
         F: TypeSchema,
     {
-        T::build(self, F::type_schema()?.map(|source| (source, true)))
+        let schema = F::type_schema_with(&self.options)?;
+        T::build(self, schema.map(|source| (source, true)))
     }
 
     /// Finishes, with a schema given as text or as a [`SchemaSource`].
