@@ -44,6 +44,7 @@ mod manual {
     }
 
     pages! {
+        protobuf: "protobuf.md",
         readme: "../README.md",
         getting_started: "getting-started.md",
         kafka: "kafka.md",

@@ -73,7 +73,7 @@ impl Protos {
         files.sort();
 
         let mut resolver = ChainFileResolver::new();
-        self.folders().for_each(|folder| resolver.add(IncludeFileResolver::new(folder.clone())));
+        self.folders().for_each(|folder| resolver.add(Folder(folder.clone())));
         resolver.add(GoogleFileResolver::new());
         resolver.add(BuiltIn);
         let mut compiler = protox::Compiler::with_file_resolver(resolver);
@@ -111,6 +111,23 @@ fn runtime_path() -> Result<String> {
     };
     let found = [("schemawire-serde-protobuf", ""), ("schemawire", "::protobuf")].into_iter().find_map(path);
     found.ok_or_else(|| Error::other("the generated code needs `schemawire` under [dependencies] in Cargo.toml"))
+}
+
+/// protox's own resolver, which refuses a byte order mark, made to skip one.
+struct Folder(PathBuf);
+
+impl FileResolver for Folder {
+    fn resolve_path(&self, path: &Path) -> Option<String> {
+        IncludeFileResolver::new(self.0.clone()).resolve_path(path)
+    }
+
+    fn open_file(&self, name: &str) -> std::result::Result<File, protox::Error> {
+        let path = self.0.join(name);
+        match fs::read_to_string(&path).ok().as_deref().and_then(|text| text.strip_prefix('\u{feff}')) {
+            Some(text) => File::from_source(name, text),
+            None => File::open(name, &path),
+        }
+    }
 }
 
 struct BuiltIn;

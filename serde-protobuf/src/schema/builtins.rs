@@ -31,7 +31,7 @@ pub(super) fn units() -> &'static [Unit] {
                 Some(text) => parser::parse(&text).ok(),
                 None => pool.get_file_by_name(&name).and_then(|file| descriptor::raise_compiled(&file).ok()),
             };
-            Unit { name, origin: None, file: file.expect("built-ins are valid") }
+            Unit { is_root: false, name, origin: None, file: file.expect("built-ins are valid") }
         };
         WELL_KNOWN
             .iter()

@@ -231,7 +231,7 @@ impl<'a> Comparison<'_, 'a> {
     fn namesakes(&mut self, path: &str, fields: Both<&Field>, symbols: Both<Symbol>, messages: Both<&'a Message>) {
         let (reader, writer) = (self.symbols.reader.unit(symbols.reader), self.symbols.writer.unit(symbols.writer));
         let same_version = reader.origin.is_some() && reader.origin == writer.origin;
-        if same_version || std::ptr::eq(reader, writer) || reader.is_root() && writer.is_root() {
+        if same_version || std::ptr::eq(reader, writer) || reader.is_root && writer.is_root {
             return;
         }
         let (position, _) = self.imported.insert_full(symbols, messages);

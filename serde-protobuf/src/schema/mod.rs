@@ -46,19 +46,16 @@ pub struct Schema {
 
 /// One file of a schema.
 struct Unit {
-    /// Its import path, which is empty for the schema's own file.
+    /// Whether it is the schema's own file, which has no import path.
+    is_root: bool,
     name: String,
     origin: Option<(String, Version)>,
     file: File,
 }
 
 impl Unit {
-    fn is_root(&self) -> bool {
-        self.name.is_empty()
-    }
-
     fn locate(&self, error: Error) -> Error {
-        if self.is_root() { error } else { in_import(&self.name, error) }
+        if self.is_root { error } else { in_import(&self.name, error) }
     }
 }
 
@@ -140,10 +137,10 @@ impl ParsedSchema for Schema {
     fn parse(text: &str, references: &[ResolvedReference], checks: Checks) -> Result<Self> {
         let unit = |ResolvedReference { name, origin, text }: &ResolvedReference| {
             let file = read(text).map_err(|error| in_import(name, error))?;
-            Ok(Unit { name: name.clone(), origin: origin.clone(), file })
+            Ok(Unit { is_root: false, name: name.clone(), origin: origin.clone(), file })
         };
         let schema = Self {
-            root: Unit { name: String::new(), origin: None, file: read(text)? },
+            root: Unit { is_root: true, name: String::new(), origin: None, file: read(text)? },
             references: references.iter().map(unit).collect::<Result<_>>()?,
             descriptor: OnceLock::new(),
         };

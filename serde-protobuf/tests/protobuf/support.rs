@@ -1,4 +1,5 @@
-use schemawire_registry_core::{Checks, ParsedSchema, ResolvedReference};
+use schemawire_registry_core::model::{SchemaId, SchemaRequest, SchemaType};
+use schemawire_registry_core::{Checks, Client, ParsedSchema, ResolvedReference, WriteOptions};
 use schemawire_serde_protobuf::Schema;
 use serde_json::Value;
 
@@ -25,4 +26,19 @@ pub fn parse_with(text: &str, imports: &[(&str, &str)]) -> Schema {
 
 pub fn proto3(body: &str) -> String {
     format!("syntax = \"proto3\"; {body}")
+}
+
+pub async fn register(client: &Client, subject: &str, body: &str) -> SchemaId {
+    let request = SchemaRequest::new(SchemaType::Protobuf, body);
+    client.register(subject, &request, &WriteOptions::default()).await.unwrap().id.unwrap()
+}
+
+pub fn hex(digits: &str) -> Vec<u8> {
+    let digits = digits.replace(' ', "");
+    (0..digits.len()).step_by(2).map(|at| u8::from_str_radix(&digits[at..at + 2], 16).unwrap()).collect()
+}
+
+/// A payload with this id, followed by indexes and a body in hex.
+pub fn framed(id: SchemaId, rest: &str) -> Vec<u8> {
+    hex(&format!("00{:08x}{rest}", id.0))
 }

@@ -35,7 +35,7 @@ pub(super) fn lower<'a>(unit: &'a Unit, symbols: &Symbols<'a>, purpose: Purpose<
     let public = file.public_imports.iter().filter_map(|path| lowering.imports.get_index_of(path.as_str()));
     let public: IndexSet<_> = public.map(|position| position as i32).collect();
     Ok(proto::File {
-        name: if unit.is_root() { ROOT_NAME } else { &unit.name }.to_owned(),
+        name: if unit.is_root { ROOT_NAME } else { &unit.name }.to_owned(),
         package: file.package().to_owned(),
         message_type: file.messages.iter().map(|message| lowering.message(scope, message)).collect::<Result<_>>()?,
         enum_type: file.enums.iter().map(|enumeration| lowering.enumeration(scope, enumeration)).collect(),
