@@ -96,7 +96,7 @@ impl<'de, T: 'static, U: FromAvro<'de>> Decode<'de, U> for Avro<T> {
 
 impl<T: AvroSchema + 'static> TypeSchema for Avro<T> {
     fn type_schema() -> Result<Option<SchemaSource>> {
-        Ok(Some(T::schema_text()?.into()))
+        T::schema_source().map(Some)
     }
 }
 

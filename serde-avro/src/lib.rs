@@ -18,6 +18,7 @@
 //! # Ok::<(), schemawire_registry_core::Error>(())
 //! ```
 
+pub mod codegen;
 mod decode;
 mod describe;
 mod dynamic;
@@ -30,6 +31,8 @@ pub mod schema;
 mod wire;
 
 pub use apache_avro;
+#[doc(hidden)]
+pub use codegen::embedded::Embedded;
 pub use decode::{Decoder, FromAvro};
 pub use describe::{AvroSchema, Definitions, Description};
 pub use dynamic::{AvroJson, Generic, PlainJson};
@@ -44,7 +47,7 @@ pub use schemawire_serde_avro_derive::AvroSchema;
 /// What the derive's output uses. Not part of the API.
 #[doc(hidden)]
 pub mod __private {
-    pub use schemawire_registry_core::Result;
+    pub use schemawire_registry_core::{Result, SchemaSource};
     pub use serde::Serialize;
 
     pub use crate::describe::{FieldDefault, FieldSpec, Fields, Named, Refinement};

@@ -8,12 +8,13 @@ mod standard;
 
 pub use definitions::{Definitions, FieldDefault, FieldSpec, Fields, Named};
 pub use description::{Description, Refinement};
-use schemawire_registry_core::json::Value;
-use schemawire_registry_core::{Checks, Error, Result};
+use schemawire_registry_core::json::{self, Syntax, Value};
+use schemawire_registry_core::{Checks, Error, Result, SchemaSource};
 use serde::ser::{Error as _, Serialize, Serializer};
 use serde_json::value::RawValue;
 
 use crate::Schema;
+use crate::schema::MAX_SCHEMA_DEPTH;
 
 /// A Rust type that has an Avro schema. Derive it beside serde's traits.
 ///
@@ -67,6 +68,20 @@ pub trait AvroSchema {
     fn schema() -> Result<Schema> {
         Self::schema_text()?.parse()
     }
+
+    /// What a serializer registers: the text alone, unless the type was generated from a schema with references.
+    ///
+    /// # Errors
+    /// As for [`schema_text`](Self::schema_text).
+    fn schema_source() -> Result<SchemaSource> {
+        Self::schema_text().map(SchemaSource::new)
+    }
+}
+
+/// A text laid out as a derived one is, if it is plain JSON.
+pub(crate) fn indented(text: &str) -> Option<String> {
+    let value = json::parse(text, Syntax { relaxed: false, max_depth: MAX_SCHEMA_DEPTH }).ok()?;
+    serde_json::to_string_pretty(&InOrder(&value)).ok()
 }
 
 /// Lends a value to serde_json's indenter with its members in order and its numbers as written.

@@ -6,6 +6,7 @@ mod defaults;
 mod equality;
 mod logical;
 mod name;
+mod names;
 mod node;
 mod parse;
 mod print;
@@ -19,6 +20,7 @@ use std::str::FromStr;
 
 pub use logical::LogicalType;
 pub use name::Name;
+pub use names::Names;
 pub use node::{Enum, Field, Fixed, Kind, Node, NodeId, Order, Record};
 use schemawire_registry_core::json::Value;
 use schemawire_registry_core::{Checks, Error, ResolvedReference, Result};

@@ -6,7 +6,7 @@ use schemawire_registry_core::{Checks, Error, ResolvedReference, Result};
 
 use super::attributes::{Attributes, MAX_VALUE_DEPTH, first_repeated, wrong};
 use super::equality::same_definition;
-use super::{Field, Kind, MAX_SCHEMA_DEPTH, Name, Node, NodeId, prune};
+use super::{Field, Kind, MAX_SCHEMA_DEPTH, Name, Names, Node, NodeId, prune};
 
 /// Room for the deepest schema, at three levels for each record, so that whatever is printed parses again.
 const SYNTAX: Syntax = Syntax { relaxed: true, max_depth: 3 * MAX_SCHEMA_DEPTH + MAX_VALUE_DEPTH };
@@ -27,6 +27,14 @@ pub(super) fn parse(text: &str, references: &[ResolvedReference], checks: Checks
         }
     }
     prune::reachable(parser.nodes, root)
+}
+
+pub(super) fn names(text: &str) -> Result<Names> {
+    let mut parser = Parser::default();
+    let root = parser.text(text)?;
+    let root = parser.nodes[root.index()].as_ref().and_then(Node::name).cloned();
+    let (defined, needed) = parser.names.keys().cloned().partition(|name| parser.names[name].is_defined);
+    Ok(Names { root, defined, needed })
 }
 
 #[derive(Default)]
