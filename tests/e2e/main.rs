@@ -1,4 +1,17 @@
 //! End-to-end tests: the SDK, our server and a real broker together.
 
+mod avro_frames;
+mod blocking;
+mod caching;
+mod certificates;
+mod client_routes;
+mod client_transport;
+mod gateway;
+mod kafka_clients;
+#[cfg(feature = "kafka-tls")]
+mod kafka_security;
+mod orders;
 mod python;
+mod schema_files;
+mod selection;
 mod support;
