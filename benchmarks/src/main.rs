@@ -1,6 +1,7 @@
 //! Schemawire beside its peers, measured in one run: `cargo run --release -p benchmarks [-- PART...]`.
 
 mod avro;
+mod broker;
 mod records;
 mod report;
 mod timing;
