@@ -14,9 +14,7 @@ type Result<T, E = Box<dyn std::error::Error + Send + Sync>> = std::result::Resu
 
 type Part = fn(&mut Report) -> Result<()>;
 
-const PARTS: &[(&str, Part)] = &[
-    ("avro", avro::run),
-];
+const PARTS: &[(&str, Part)] = &[("avro", avro::run)];
 
 fn main() -> ExitCode {
     let wanted: Vec<String> = std::env::args().skip(1).collect();

@@ -28,7 +28,11 @@ impl<'a> Contender<'a> {
     }
 
     /// The same for async work. The runtime is entered once for each batch.
-    pub fn awaiting<I, F: Future>(runtime: &'a Runtime, inputs: &'a [I], mut work: impl FnMut(&'a I) -> F + 'a) -> Self {
+    pub fn awaiting<I, F: Future>(
+        runtime: &'a Runtime,
+        inputs: &'a [I],
+        mut work: impl FnMut(&'a I) -> F + 'a,
+    ) -> Self {
         Self(Box::new(move |calls| {
             runtime.block_on(async {
                 for input in inputs.iter().cycle().take(calls) {

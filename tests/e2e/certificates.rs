@@ -1,6 +1,7 @@
-//! A certificate authority made for one test.
+//! A certificate authority made for one test. The server's tests share this file.
 
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
+use schemawire_registry_core::Identity;
 
 pub struct Authority(CertifiedIssuer<'static, KeyPair>);
 
@@ -35,7 +36,7 @@ impl Issued {
     pub fn key_store(&self, password: &str) -> Vec<u8> {
         use p12_keystore::{Certificate, KeyStore, KeyStoreEntry, PrivateKey, PrivateKeyChain};
 
-        let identity = schemawire::Identity::from_pem(self.certificate.as_bytes(), self.key.as_bytes(), None).unwrap();
+        let identity = Identity::from_pem(self.certificate.as_bytes(), self.key.as_bytes(), None).unwrap();
         let key = PrivateKey::from_der(identity.key.secret_der()).unwrap();
         let chain = PrivateKeyChain::new("id", key, [Certificate::from_der(&identity.chain[0]).unwrap()]);
         let mut store = KeyStore::new();

@@ -82,19 +82,26 @@ impl<'b, R: Record> Case<'b, R> {
             agree("Schemawire", runtime.block_on(ours(frame))? == *value)?;
             agree("serde_avro_fast", theirs(frame)? == *value)?;
         }
-        Ok(race([Contender::awaiting(runtime, &self.frames, |frame| ours(frame)), Contender::new(&self.frames, theirs)]))
+        Ok(race([
+            Contender::awaiting(runtime, &self.frames, |frame| ours(frame)),
+            Contender::new(&self.frames, theirs),
+        ]))
     }
 
     pub fn decode_borrowed<'a>(&'a self) -> Result<Times> {
         let (runtime, schema) = (&self.bench.runtime, self.schema.parse()?);
         let ours = |frame: &'a Vec<u8>| self.deserializer.deserialize_as::<R::Borrowed<'a>>(R::NAME, frame);
-        let theirs = |frame: &'a Vec<u8>| serde_avro_fast::from_datum_slice::<R::Borrowed<'a>>(&frame[HEADER..], &schema);
+        let theirs =
+            |frame: &'a Vec<u8>| serde_avro_fast::from_datum_slice::<R::Borrowed<'a>>(&frame[HEADER..], &schema);
         for (value, frame) in self.pairs() {
             let expected = serde_json::to_value(value)?;
             agree("Schemawire", serde_json::to_value(runtime.block_on(ours(frame))?)? == expected)?;
             agree("serde_avro_fast", serde_json::to_value(theirs(frame)?)? == expected)?;
         }
         let frames: Vec<_> = self.frames.iter().collect();
-        Ok(race([Contender::awaiting(runtime, &frames, |frame| ours(frame)), Contender::new(&frames, |frame| theirs(frame))]))
+        Ok(race([
+            Contender::awaiting(runtime, &frames, |frame| ours(frame)),
+            Contender::new(&frames, |frame| theirs(frame)),
+        ]))
     }
 }

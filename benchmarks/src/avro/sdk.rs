@@ -19,11 +19,15 @@ pub fn serialize<R: Record>(case: &Case<'_, R>) -> Result<Times> {
     // The peer writes with a subject's latest version, so it gets a subject that has just this one.
     let topic = format!("{}-current", R::NAME);
     runtime.block_on(case.serializer.for_topic(&topic))?;
-    let (encoder, subject) = (AvroEncoder::new(settings(case.bench)), SubjectNameStrategy::TopicNameStrategy(topic, false));
+    let (encoder, subject) =
+        (AvroEncoder::new(settings(case.bench)), SubjectNameStrategy::TopicNameStrategy(topic, false));
     for value in &case.values {
         // It writes a map's entries in any order.
         let frame = runtime.block_on(encoder.encode_struct(value, &subject))?;
-        agree("schema_registry_converter", runtime.block_on(case.deserializer.deserialize(R::NAME, &frame))? == *value)?;
+        agree(
+            "schema_registry_converter",
+            runtime.block_on(case.deserializer.deserialize(R::NAME, &frame))? == *value,
+        )?;
     }
     Ok(race([
         Contender::awaiting(runtime, &case.values, |value| case.serializer.serialize(R::NAME, value)),
@@ -33,9 +37,8 @@ pub fn serialize<R: Record>(case: &Case<'_, R>) -> Result<Times> {
 
 pub fn deserialize<R: Record>(case: &Case<'_, R>) -> Result<Times> {
     let (runtime, decoder) = (&case.bench.runtime, AvroDecoder::new(settings(case.bench)));
-    let theirs = async |frame: &Vec<u8>| -> Result<R> {
-        Ok(peer_avro::from_value(&decoder.decode(Some(frame)).await?.value)?)
-    };
+    let theirs =
+        async |frame: &Vec<u8>| -> Result<R> { Ok(peer_avro::from_value(&decoder.decode(Some(frame)).await?.value)?) };
     for (value, frame) in case.pairs() {
         agree("schema_registry_converter", runtime.block_on(theirs(frame))? == *value)?;
     }

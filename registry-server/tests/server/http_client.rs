@@ -27,7 +27,11 @@ pub struct Answer {
 
 impl Http {
     pub fn new(url: &str) -> Self {
-        let tls = https_config(&TlsMaterial::default(), false, true).unwrap();
+        Self::with_tls(url, &TlsMaterial::default())
+    }
+
+    pub fn with_tls(url: &str, material: &TlsMaterial) -> Self {
+        let tls = https_config(material, false, true).unwrap();
         let client = reqwest::Client::builder().tls_backend_preconfigured(tls).no_proxy().build().unwrap();
         let http = Self { url: url.trim_end_matches('/').to_owned(), client, headers: HeaderMap::new() };
         http.with_header("content-type", "application/vnd.schemaregistry.v1+json")
@@ -41,6 +45,11 @@ impl Http {
 
     /// A null body is none, and a string is sent as it stands.
     pub fn send(&self, method: &str, path: &str, body: &Value) -> Answer {
+        self.try_send(method, path, body).unwrap()
+    }
+
+    /// Fails if the server gives no answer at all.
+    pub fn try_send(&self, method: &str, path: &str, body: &Value) -> reqwest::Result<Answer> {
         let request = self.client.request(method.parse().unwrap(), format!("{}{path}", self.url));
         let request = match body {
             Value::Null => request,
@@ -48,11 +57,11 @@ impl Http {
             json => request.body(json.to_string()),
         };
         RUNTIME.block_on(async {
-            let response = request.headers(self.headers.clone()).send().await.unwrap();
+            let response = request.headers(self.headers.clone()).send().await?;
             let (status, headers) = (response.status().as_u16(), response.headers().clone());
-            let text = response.text().await.unwrap();
+            let text = response.text().await?;
             let body = serde_json::from_str(&text).unwrap_or(Value::String(text));
-            Answer { request: format!("{method} {path}"), status, headers, body }
+            Ok(Answer { request: format!("{method} {path}"), status, headers, body })
         })
     }
 
