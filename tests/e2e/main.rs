@@ -6,6 +6,7 @@ mod caching;
 mod certificates;
 mod client_routes;
 mod client_transport;
+mod examples;
 mod gateway;
 mod kafka_clients;
 #[cfg(feature = "kafka-tls")]
