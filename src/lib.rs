@@ -44,6 +44,7 @@ mod manual {
     }
 
     pages! {
+        json_schema: "json-schema.md",
         protobuf: "protobuf.md",
         readme: "../README.md",
         getting_started: "getting-started.md",

@@ -116,7 +116,10 @@ fn from_root(error: Error) -> Error {
 
 impl<T: JsonSchema + 'static> TypeSchema for Json<T> {
     fn type_schema() -> Result<Option<SchemaSource>> {
-        let options = &JsonOptions::default();
+        Self::type_schema_with(&JsonOptions::default())
+    }
+
+    fn type_schema_with(options: &JsonOptions) -> Result<Option<SchemaSource>> {
         let is_dynamic = T::schema_id() == serde_json::Value::schema_id();
         (!is_dynamic).then(|| derive::<T>(options).map(SchemaSource::new)).transpose()
     }

@@ -8,6 +8,7 @@ mod client_routes;
 mod client_transport;
 mod examples;
 mod gateway;
+mod json_schema;
 mod kafka_clients;
 #[cfg(feature = "kafka-tls")]
 mod kafka_security;
