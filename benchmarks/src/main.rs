@@ -2,6 +2,10 @@
 
 mod avro;
 mod broker;
+mod extremes;
+mod json;
+mod kafka;
+mod protobuf;
 mod records;
 mod report;
 mod timing;
@@ -14,7 +18,13 @@ type Result<T, E = Box<dyn std::error::Error + Send + Sync>> = std::result::Resu
 
 type Part = fn(&mut Report) -> Result<()>;
 
-const PARTS: &[(&str, Part)] = &[("avro", avro::run)];
+const PARTS: &[(&str, Part)] =
+    &[("avro", avro::run), ("json", json::run), ("protobuf", protobuf::run), ("kafka", kafka::run)];
+
+/// Fails unless a contender gave what it should.
+fn agree(contender: &str, is_same: bool) -> Result<()> {
+    if is_same { Ok(()) } else { Err(format!("{contender} gives another value").into()) }
+}
 
 fn main() -> ExitCode {
     let wanted: Vec<String> = std::env::args().skip(1).collect();

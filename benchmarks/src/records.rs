@@ -7,6 +7,7 @@ use std::fmt::Debug;
 
 use fastrand::Rng;
 use schemawire_serde_avro::AvroSchema;
+use schemawire_serde_json_schema::{JsonSchema, schemars};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -31,7 +32,7 @@ pub trait Record: Serialize + DeserializeOwned + PartialEq + Debug + Send + Sync
 }
 
 /// Six scalar fields.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, AvroSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, AvroSchema, JsonSchema)]
 #[serde(rename = "Payment")]
 pub struct Payment<S = String> {
     pub id: i64,
@@ -44,7 +45,7 @@ pub struct Payment<S = String> {
 }
 
 /// Nested records, five line items, an enum, options and a map.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, AvroSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, AvroSchema, JsonSchema)]
 #[serde(rename = "Order")]
 pub struct Order<S: Ord = String> {
     pub id: i64,
@@ -57,7 +58,7 @@ pub struct Order<S: Ord = String> {
     pub note: Option<S>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, AvroSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, AvroSchema, JsonSchema)]
 #[serde(rename = "Customer")]
 pub struct Customer<S = String> {
     pub id: i64,
@@ -66,7 +67,7 @@ pub struct Customer<S = String> {
     pub email: Option<S>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, AvroSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, AvroSchema, JsonSchema)]
 #[serde(rename = "Address")]
 pub struct Address<S = String> {
     pub street: S,
@@ -74,7 +75,7 @@ pub struct Address<S = String> {
     pub postal_code: S,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, AvroSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, AvroSchema, JsonSchema)]
 #[serde(rename = "Line")]
 pub struct Line<S = String> {
     pub sku: S,
@@ -83,7 +84,7 @@ pub struct Line<S = String> {
     pub discount: Option<f64>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, AvroSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, AvroSchema, JsonSchema)]
 pub enum Status {
     Placed,
     Paid,
@@ -92,7 +93,7 @@ pub enum Status {
 }
 
 /// A change event with two rows of 40 nullable columns.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, AvroSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, AvroSchema, JsonSchema)]
 #[serde(rename = "Change")]
 pub struct Change<S = String> {
     pub before: Option<Row<S>>,
@@ -116,7 +117,7 @@ macro_rules! with_columns {
 
 macro_rules! define_row {
     ($($column:ident: $type:ty,)*) => {
-        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, AvroSchema)]
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, AvroSchema, JsonSchema)]
         #[serde(rename = "Row")]
         pub struct Row<S = String> {
             $(pub $column: Option<$type>,)*
