@@ -49,6 +49,7 @@ mod manual {
         readme: "../README.md",
         getting_started: "getting-started.md",
         kafka: "kafka.md",
+        codegen: "codegen.md",
         settings: "settings.md",
     }
 }
