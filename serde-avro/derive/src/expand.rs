@@ -1,7 +1,7 @@
 //! The implementation for a struct or an enum.
 
 use proc_macro_crate::{FoundCrate, crate_name};
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{format_ident, quote};
 use serde_derive_internals::ast::{Container, Data, Field, Style, Variant};
 use serde_derive_internals::attr::{self, TagType};
@@ -88,7 +88,7 @@ fn describe(container: &Container<'_>, attributes: &Attributes) -> Result<TokenS
     let named = || {
         name.split('.').try_for_each(|part| check_name(part, &container.ident))?;
         // Each instance of a generic type is another Avro type, so it needs a name of its own.
-        let parameters = container.generics.type_params().filter(|_| container.ident == name).map(|it| &it.ident);
+        let parameters = container.generics.type_params().filter(|_| !is_renamed(container)).map(|it| &it.ident);
         let rest = attributes.aliases_and_doc(name, std::iter::empty());
         let name = quote!(::std::string::String::from(#name) #(+ __definitions.suffix::<#parameters>()?.as_str())*);
         Ok::<_, Error>(quote!(__avro::__private::Named { name: #name, #rest }))
@@ -111,6 +111,13 @@ fn describe(container: &Container<'_>, attributes: &Attributes) -> Result<TokenS
             Ok(quote!(__avro::Description::union(::std::vec![#(#branches),*])))
         }
     }
+}
+
+/// Serde's parser does not tell a type renamed to its own name from one left alone.
+fn is_renamed(container: &Container<'_>) -> bool {
+    let lists = container.original.attrs.iter().filter_map(|attribute| attribute.meta.require_list().ok());
+    let mut tokens = lists.filter(|list| list.path.is_ident("serde")).flat_map(|list| list.tokens.clone());
+    tokens.any(|token| matches!(token, TokenTree::Ident(word) if word == "rename"))
 }
 
 fn record(named: &TokenStream, fields: &[Field<'_>], default: &attr::Default) -> Result<TokenStream> {
