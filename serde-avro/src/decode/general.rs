@@ -64,10 +64,19 @@ impl<'p, 'de> Input<'p, 'de> {
     #[inline(never)]
     pub(super) fn visit_float<V: Visitor<'de>>(&mut self, node: &'p Node, visitor: V) -> Result<V::Value> {
         let (node, token) = self.next(node)?;
-        match token.meaning(node)? {
-            Some(Meaning::Decimal(decimal)) => visitor.visit_f64(with_text(&decimal, str::parse).map_err(Error::data)?),
-            _ => self.give(node, token, visitor),
+        let (value, is_finite) = match (token.meaning(node)?, &token) {
+            (Some(Meaning::Decimal(decimal)), _) => (with_text(&decimal, str::parse).map_err(Error::data)?, true),
+            (_, &Token::Double(value)) => (value, value.is_finite()),
+            _ => return self.give(node, token, visitor),
+        };
+        // Serde would turn a number that is too large into infinity.
+        if is_finite && (value.is_infinite() || is::<V::Value, f32>() && (value as f32).is_infinite()) {
+            return Err(Error::data(format_args!(
+                "the {} is out of range for {}",
+                node.about.label, &visitor as &dyn Expected
+            )));
         }
+        visitor.visit_f64(value)
     }
 
     #[inline(never)]

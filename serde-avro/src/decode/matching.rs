@@ -174,11 +174,14 @@ pub(super) struct Pairing {
 }
 
 impl Pairing {
-    pub(super) fn new(writer: Type<'_>, reader: Type<'_>) -> Self {
+    pub(super) fn new(writer: Type<'_>, reader: Type<'_>, is_derived: bool) -> Self {
         let wanted = reader.fields();
         let mut unused: HashMap<&String, usize> = writer.fields().iter().map(|field| &field.name).zip(0..).collect();
         let mut sources: Vec<_> = wanted.iter().map(|field| unused.remove(&field.name)).collect();
-        for (source, field) in sources.iter_mut().zip(wanted) {
+        // Java applies the aliases of fields only in a record that has the writer's full name, or has it as an alias.
+        let is_same_record =
+            writer.name().is_some_and(|name| reader.name() == Some(name) || reader.aliases().contains(name));
+        for (source, field) in sources.iter_mut().zip(wanted).filter(|_| is_same_record || is_derived) {
             *source = source.or_else(|| field.aliases.iter().find_map(|alias| unused.remove(alias)));
         }
         let unfilled =

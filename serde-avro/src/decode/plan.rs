@@ -24,6 +24,8 @@ pub(crate) struct About {
     pub(crate) label: Arc<Label>,
     /// The meaning of the value on the wire, which under [`Op::Rescaled`] is not the reader's.
     pub(crate) logical: Option<LogicalType>,
+    /// Whether that meaning has a unit or scale that neither the writer nor the program chose.
+    pub(super) is_unit_unknown: bool,
     /// The place of the type in the reader's union.
     pub(crate) branch: Option<u32>,
     /// Whether that union has more to choose from than `null` and one type.

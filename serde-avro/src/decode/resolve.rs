@@ -9,10 +9,10 @@ use schemawire_registry_core::{Error, Result};
 use super::matching::{self, Pairing, Type};
 use super::memo::Memo;
 use super::plan::{About, Action, Field, Mismatch, Node, Op, Prepared, Record, Symbol};
-use crate::Encoder;
 use crate::label::Label;
 use crate::logical::temporal::Temporal;
 use crate::schema::{self, Kind, LogicalType, NodeId, Schema};
+use crate::{Encoder, describe};
 
 /// The most steps in one plan. Two recursive schemas can pair every record of one with every record of the other.
 const MAX_STEPS: usize = 2_000_000;
@@ -77,7 +77,9 @@ impl<'s> Resolver<'s> {
 
     fn with_op(&mut self, op: Op, reader: Type<'s>) -> Node {
         let (label, logical) = (self.label(reader), reader.logical);
-        Node { op, about: Box::new(About { label, logical, branch: None, has_rivals: false, variants: Memo::new() }) }
+        let about =
+            About { label, logical, is_unit_unknown: false, branch: None, has_rivals: false, variants: Memo::new() };
+        Node { op, about: Box::new(about) }
     }
 
     fn node(&mut self, writer: Type<'s>, reader: Type<'s>) -> Result<Node> {
@@ -152,19 +154,40 @@ impl<'s> Resolver<'s> {
             }
             _ => self.record_op((writer, reader))?,
         };
-        let (Some(written), Some(wanted)) = (writer.logical, reader.logical) else {
-            return Ok(self.with_op(op, reader));
-        };
-        let op = match (written, wanted, Temporal::of(written).zip(Temporal::of(wanted))) {
-            _ if written == wanted => op,
-            (LogicalType::Decimal { scale, .. }, LogicalType::Decimal { scale: same, .. }, _) if scale == same => op,
-            _ if written.is_decimal() && wanted.is_decimal() => Op::Rescaled(Box::new(op)),
-            (.., Some((from, to))) if from.measures_same(to) => Op::Rescaled(Box::new(op)),
-            _ => return Ok(self.mismatch(writer, reader)),
+        Ok(self.with_meaning(op, writer, reader))
+    }
+
+    /// Keeps `op` from giving the writer's number or bytes another meaning than they had.
+    fn with_meaning(&mut self, op: Op, writer: Type<'s>, reader: Type<'s>) -> Node {
+        let is_decimal = |side: Type<'_>| side.logical.is_some_and(LogicalType::is_decimal);
+        let is_string = |side: Type<'_>| matches!(side.kind, Kind::String) && side.logical.is_none();
+        // Avro promotes between bytes and strings, but the bytes of a decimal are not its text.
+        let is_recast = is_decimal(writer) && is_string(reader) || is_string(writer) && is_decimal(reader);
+        let op = match (writer.logical, reader.logical) {
+            _ if is_recast && !self.is_derived => return self.mismatch(writer, reader),
+            _ if is_recast && is_string(writer) => Op::String,
+            _ if is_recast => Op::Bytes,
+            (Some(written), Some(wanted)) if written == wanted => op,
+            (Some(LogicalType::Decimal { scale, .. }), Some(LogicalType::Decimal { scale: same, .. }))
+                if scale == same =>
+            {
+                op
+            }
+            (Some(written), Some(wanted)) => match Temporal::of(written).zip(Temporal::of(wanted)) {
+                Some((from, to)) if from.measures_same(to) => Op::Rescaled(Box::new(op)),
+                _ if written.is_decimal() && wanted.is_decimal() => Op::Rescaled(Box::new(op)),
+                _ => return self.mismatch(writer, reader),
+            },
+            (None, Some(wanted)) => {
+                let mut node = self.with_op(op, reader);
+                node.about.is_unit_unknown = self.is_derived && describe::is_default_unit(wanted);
+                return node;
+            }
+            (_, None) => return self.with_op(op, reader),
         };
         let mut node = self.with_op(op, reader);
-        node.about.logical = Some(written);
-        Ok(node)
+        node.about.logical = writer.logical;
+        node
     }
 
     fn mismatch(&mut self, writer: Type<'s>, reader: Type<'s>) -> Node {
@@ -195,7 +218,7 @@ impl<'s> Resolver<'s> {
         if !self.pairings.contains_key(&pair) {
             self.spend(writer.fields().len() + reader.fields().len())?;
         }
-        Ok(self.pairings.entry(pair).or_insert_with(|| Arc::new(Pairing::new(writer, reader))).clone())
+        Ok(self.pairings.entry(pair).or_insert_with(|| Arc::new(Pairing::new(writer, reader, self.is_derived))).clone())
     }
 
     fn record_op(&mut self, pair @ (_, reader): Pair<'s>) -> Result<Op> {

@@ -210,6 +210,12 @@ impl Token<'_, '_> {
     /// What the value means, unless its type is plain or it is a time beyond the calendar.
     pub(crate) fn meaning(&self, node: &Node) -> Result<Option<Meaning>> {
         let Some(logical) = node.about.logical else { return Ok(None) };
+        if node.about.is_unit_unknown {
+            return Err(Error::data(format_args!(
+                "the writer's schema gives this value no unit or scale; if it is a {}, give the reader's schema as text",
+                node.about.label
+            )));
+        }
         let moment = |count: i64| Temporal::of(logical)?.moment(count).map(Meaning::Moment);
         Ok(match (self, logical) {
             (Self::Int(count), _) => moment((*count).into()),

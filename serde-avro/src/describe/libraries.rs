@@ -10,8 +10,15 @@ describe_as! {
 }
 
 /// What most warehouses call `NUMERIC`, for a decimal whose field gives no precision.
-#[cfg(any(feature = "bigdecimal", feature = "rust_decimal"))]
 const NUMERIC: LogicalType = LogicalType::Decimal { precision: 38, scale: 9 };
+
+/// Whether `logical` has the unit or scale that a type below gets when its field names none.
+pub(crate) fn is_default_unit(logical: LogicalType) -> bool {
+    matches!(
+        logical,
+        NUMERIC | LogicalType::TimeMicros | LogicalType::TimestampMicros | LogicalType::LocalTimestampMicros
+    )
+}
 
 #[cfg(feature = "bigdecimal")]
 describe_as! {

@@ -8,6 +8,7 @@ mod standard;
 
 pub use definitions::{Definitions, FieldDefault, FieldSpec, Fields, Named};
 pub use description::{Description, Refinement};
+pub(crate) use libraries::is_default_unit;
 use schemawire_registry_core::json::{self, Syntax, Value};
 use schemawire_registry_core::{Checks, Error, Result, SchemaSource};
 use serde::ser::{Error as _, Serialize, Serializer};
