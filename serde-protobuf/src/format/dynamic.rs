@@ -1,7 +1,6 @@
 //! Writing and reading messages whose types are known only at run time, as [`DynamicMessage`] or as JSON.
 
-use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexMap;
 use prost::Message;
@@ -13,7 +12,7 @@ use schemawire_registry_core::{
 use serde_json::Value;
 
 use super::fit::{self, Direction};
-use super::{Options, Protobuf, json, malformed, missing_message, positions, unexpected_message};
+use super::{Options, Protobuf, json, malformed, missing_message, unexpected_message};
 use crate::Schema;
 
 /// How to write any message of one schema.
@@ -26,13 +25,23 @@ pub struct WritePlan {
 struct Route {
     message: MessageDescriptor,
     path: MessagePath,
+    /// The type of the first message written, which is nearly always that of the rest, and whether it needs no check.
+    usual: OnceLock<(MessageDescriptor, bool)>,
 }
 
 /// How to read any message of one writer's schema.
 pub struct ReadPlan {
-    messages: HashMap<Vec<u32>, MessageDescriptor>,
+    /// In the order of their positions.
+    messages: Vec<Written>,
     writer: Arc<Schema>,
     reader: Option<Arc<Schema>>,
+}
+
+struct Written {
+    positions: Vec<u32>,
+    message: MessageDescriptor,
+    /// The reader's message of that name, and whether every value fits it. Most of a file's messages never need this.
+    target: OnceLock<Result<(MessageDescriptor, bool)>>,
 }
 
 fn described_messages(schema: &Schema) -> Result<impl Iterator<Item = (MessageDescriptor, Vec<u32>)>> {
@@ -46,7 +55,10 @@ fn described_messages(schema: &Schema) -> Result<impl Iterator<Item = (MessageDe
 impl WritePlan {
     fn new(schema: &Schema, json_message: Option<&str>) -> Result<Self> {
         let route = |(message, positions): (MessageDescriptor, Vec<u32>)| {
-            (message.full_name().to_owned(), Route { message, path: MessagePath::new(&positions) })
+            (
+                message.full_name().to_owned(),
+                Route { message, path: MessagePath::new(&positions), usual: OnceLock::new() },
+            )
         };
         let routes: IndexMap<_, _> = described_messages(schema)?.map(route).collect();
         let package = schema.descriptor()?.package_name();
@@ -73,8 +85,14 @@ impl WritePlan {
 
 impl Route {
     fn write(&self, message: &DynamicMessage, out: &mut Vec<u8>) -> Result<()> {
-        fit::check(message, &self.message, Direction::Writing)?;
-        message.encode(out).map_err(Error::data)
+        let own = message.descriptor();
+        let (usual, fits) = self.usual.get_or_init(|| (own.clone(), fit::needs_no_check(&own, &self.message)));
+        if !fits || own != *usual {
+            fit::check(message, &self.message, Direction::Writing)?;
+        }
+        // `encode` first walks the whole message to learn whether it fits, which it always does in a `Vec`.
+        message.encode_raw(out);
+        Ok(())
     }
 }
 
@@ -85,19 +103,29 @@ impl ReadPlan {
             ReaderSchema::Writer => None,
         };
         let unusable = |error| Error::data(format_args!("no message can follow the writer's schema: {error}"));
-        let messages = described_messages(writer).map_err(unusable)?.map(|(message, positions)| (positions, message));
+        let messages = described_messages(writer).map_err(unusable)?;
+        let messages = messages.map(|(message, positions)| Written { positions, message, target: OnceLock::new() });
         Ok(Self { messages: messages.collect(), writer: Arc::clone(writer), reader })
     }
 
     fn read(&self, indexes: MessageIndexes<'_>, body: &[u8]) -> Result<DynamicMessage> {
         let unexpected = |expected| unexpected_message(&self.writer, indexes, expected);
-        let written = self.messages.get(&positions(indexes)).ok_or_else(|| unexpected("no map entries"))?;
-        let message = DynamicMessage::decode(written.clone(), body).map_err(malformed)?;
-        let Some(reader) = &self.reader else { return Ok(message) };
-        let target = reader.descriptor()?.parent_pool().get_message_by_name(written.full_name());
-        let target = target.ok_or_else(|| unexpected("with a schema that lacks it"))?;
-        fit::check(&message, &target, Direction::Reading)?;
-        DynamicMessage::decode(target, body).map_err(malformed)
+        let place = self.messages.binary_search_by(|written| written.positions.iter().copied().cmp(indexes.iter()));
+        let Written { message, target, .. } = &self.messages[place.map_err(|_| unexpected("no map entries"))?];
+        let decode =
+            |descriptor: &MessageDescriptor| DynamicMessage::decode(descriptor.clone(), body).map_err(malformed);
+        let Some(reader) = &self.reader else { return decode(message) };
+        let target = target.get_or_init(|| {
+            let target = reader.descriptor()?.parent_pool().get_message_by_name(message.full_name());
+            let target = target.ok_or_else(|| unexpected("with a schema that lacks it"))?;
+            let fits = fit::always_fits(message, &target, Direction::Reading);
+            Ok((target, fits))
+        });
+        let (target, fits) = target.as_ref().map_err(Error::clone)?;
+        if !fits {
+            fit::check(&decode(message)?, target, Direction::Reading)?;
+        }
+        decode(target)
     }
 }
 

@@ -93,6 +93,21 @@ pub(super) fn always_fits(from: &MessageDescriptor, to: &MessageDescriptor, dire
     true
 }
 
+/// [`always_fits`] for writing dynamic messages, which may also lack a required field or nest too deep.
+pub(super) fn needs_no_check(from: &MessageDescriptor, to: &MessageDescriptor) -> bool {
+    let mut level = vec![from.clone()];
+    for _ in 0..MAX_DEPTH {
+        let fields = || level.iter().flat_map(MessageDescriptor::fields);
+        if fields().any(|field| field.is_required()) {
+            return false;
+        }
+        let mut seen = HashSet::new();
+        let inner = fields().filter_map(|field| field.kind().as_message().cloned());
+        level = inner.filter(|message| seen.insert(message.full_name().to_owned())).collect();
+    }
+    level.is_empty() && always_fits(from, to, Direction::Writing)
+}
+
 /// Fails, naming the field, unless `to` holds the values of `message` with the same meaning.
 pub(super) fn check(message: &DynamicMessage, to: &MessageDescriptor, direction: Direction) -> Result<()> {
     Check { direction, depth: 0 }.message(message, to).map_err(|error| error.in_field(message.descriptor().name()))

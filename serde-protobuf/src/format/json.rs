@@ -17,6 +17,12 @@ fn too_deep() -> String {
 }
 
 pub(super) fn to_message(value: &Value, descriptor: &MessageDescriptor) -> Result<DynamicMessage> {
+    // Copying the value and tracking the path cost as much as converting it, so only a second try does them.
+    if is_plain(value, MAX_DEPTH)
+        && let Ok(message) = DynamicMessage::deserialize(descriptor.clone(), value)
+    {
+        return Ok(message);
+    }
     let mut track = Track::new();
     let deserializer = serde_path_to_error::Deserializer::new(plain(value, 0)?, &mut track);
     DynamicMessage::deserialize(descriptor.clone(), deserializer).map_err(|cause| {
@@ -27,6 +33,18 @@ pub(super) fn to_message(value: &Value, descriptor: &MessageDescriptor) -> Resul
         };
         track.path().iter().rev().fold(Error::data(cause), locate).in_field(descriptor.name())
     })
+}
+
+/// Whether [`plain`] would give the same value.
+fn is_plain(value: &Value, depth: usize) -> bool {
+    match value {
+        Value::Array(items) => depth > 0 && items.iter().all(|item| is_plain(item, depth - 1)),
+        Value::Object(entries) => depth > 0 && entries.values().all(|item| is_plain(item, depth - 1)),
+        Value::Number(number) if !number.is_i64() && !number.is_u64() => {
+            number.as_f64().and_then(Number::from_f64).as_ref() == Some(number)
+        }
+        _ => true,
+    }
 }
 
 /// A copy of bounded depth whose numbers are machine numbers, also under serde_json's `arbitrary_precision`.

@@ -24,16 +24,14 @@ pub type ProtobufSerializer<T> = Serializer<Protobuf<T>>;
 /// Reads Protobuf messages. One of another type than `T` holds is an error.
 pub type ProtobufDeserializer<T> = Deserializer<Protobuf<T>>;
 
-/// Enough positions to tell any message in a schema from every other path.
-fn positions(indexes: MessageIndexes<'_>) -> Vec<u32> {
-    indexes.iter().take(MAX_NESTING + 1).collect()
-}
-
 #[cold]
 fn unexpected_message(writer: &Schema, indexes: MessageIndexes<'_>, expected: &str) -> Error {
     match writer.name_at(indexes) {
         Some(name) => Error::data(format_args!("the record holds a `{name}`, and this deserializer reads {expected}")),
-        None => Error::data(format_args!("the writer's schema has no message at the indexes {:?}", positions(indexes))),
+        None => {
+            let positions: Vec<_> = indexes.iter().take(MAX_NESTING + 1).collect();
+            Error::data(format_args!("the writer's schema has no message at the indexes {positions:?}"))
+        }
     }
 }
 

@@ -8,7 +8,7 @@ use schemawire_serde_protobuf::{
 };
 use serde_json::{Value, json};
 
-use crate::support::{framed, proto3, register};
+use crate::support::{framed, parse, proto3, register};
 
 #[tokio::test]
 async fn a_dynamic_message_is_written_as_its_typed_twin_is() {
@@ -103,4 +103,63 @@ async fn a_long_chain_of_any_is_an_error_and_not_a_stack_overflow() {
     prost::encoding::bytes::encode(1, &(0..3000).fold(Vec::new(), wrap), &mut bytes);
     let error = ProtobufDeserializer::<Value>::new(&client).unwrap().deserialize("t", &bytes).await.unwrap_err();
     assert!(error.is_bad_record() && error.to_string().contains("nests more than"), "{error}");
+}
+
+fn message(text: &str, json: Value) -> DynamicMessage {
+    let descriptor = parse(text).descriptor().unwrap().messages().next().unwrap();
+    DynamicMessage::deserialize(descriptor, json).unwrap()
+}
+
+#[tokio::test]
+async fn a_message_that_fits_does_not_vouch_for_those_after_it() {
+    let server = TestRegistry::start();
+    let client = server.client();
+    let flat = proto3("message M { int32 a = 1; }");
+    let strict = "message M { required int32 a = 1; }".to_owned();
+    let recursive = proto3("message M { int32 a = 1; M next = 2; }");
+    for (topic, text, refusal) in
+        [("flat", &flat, "lacks"), ("strict", &strict, "required"), ("deep", &recursive, "nests")]
+    {
+        let serializer = ProtobufSerializer::<DynamicMessage>::with_schema(&client, text).unwrap();
+        let good = message(text, json!({"a": 1}));
+        serializer.serialize(topic, &good).await.unwrap();
+        let empty = || DynamicMessage::new(good.descriptor());
+        let bad = match topic {
+            "flat" => message(&recursive, json!({"next": {}})),
+            "strict" => empty(),
+            _ => (0..101).fold(empty(), |inner, _| {
+                let mut outer = empty();
+                outer.set_field_by_name("next", prost_reflect::Value::Message(inner));
+                outer
+            }),
+        };
+        let error = serializer.serialize(topic, &bad).await.unwrap_err();
+        assert!(error.to_string().contains(refusal), "{error}");
+    }
+}
+
+#[tokio::test]
+async fn a_narrower_reader_refuses_only_the_values_that_do_not_fit() {
+    let server = TestRegistry::start();
+    let client = server.client();
+    let id = register(&client, "t-value", &proto3("message M { int64 a = 1; }")).await;
+    let reader = ProtobufDeserializer::<Value>::with_schema(&client, proto3("message M { int32 a = 1; }")).unwrap();
+    assert_eq!(reader.deserialize("t", &framed(id, "00 08 07")).await.unwrap(), json!({"a": 7}));
+    assert_eq!(reader.deserialize("t", &framed(id, "00 08 8080808010")).await.unwrap_err().path(), "M.a");
+}
+
+#[tokio::test]
+async fn a_number_stays_a_number_however_it_is_spelt() {
+    let server = TestRegistry::start();
+    let client = server.client();
+    register(
+        &client,
+        "t-value",
+        &proto3("import 'google/protobuf/struct.proto'; message M { google.protobuf.Value a = 1; }"),
+    )
+    .await;
+    let spelt: Value = serde_json::from_str(r#"{"a": 1.50}"#).unwrap();
+    let bytes = ProtobufSerializer::<Value>::new(&client).unwrap().serialize("t", &spelt).await.unwrap();
+    let read = ProtobufDeserializer::<Value>::new(&client).unwrap().deserialize("t", &bytes).await.unwrap();
+    assert_eq!(read, json!({"a": 1.5}));
 }
