@@ -1,6 +1,6 @@
 //! From Rust values to compact JSON.
 //!
-//! The bytes are those that `serde_json` writes, and it writes the floats and the escapes. It is not used for the
+//! The bytes are those that `serde_json` writes, and it writes the floats. It is not used for the
 //! whole because it turns NaN into `null`, has no limit on depth, and gives no path in an error.
 
 use schemawire_registry_core::{Error, Result};
@@ -52,7 +52,19 @@ impl<'o, 'a> Writer<'o, 'a> {
 
     #[inline(never)]
     fn escaped_string(&mut self, text: &str) -> Result<()> {
-        self.by_serde_json(text)
+        let mut rest = text.as_bytes();
+        self.out.reserve(rest.len() + 2);
+        self.out.push(b'"');
+        loop {
+            let (plain, after) = rest.split_at(plain_length(rest));
+            self.out.extend_from_slice(plain);
+            let Some((&byte, after)) = after.split_first() else { return self.text("\"") };
+            match b"\"\\\n\r\t\x08\x0c".iter().position(|&escaped| escaped == byte) {
+                Some(place) => self.out.extend([b'\\', b"\"\\nrtbf"[place]]),
+                None => self.text(&format!("\\u{byte:04x}"))?,
+            }
+            rest = after;
+        }
     }
 
     #[inline]

@@ -1,4 +1,4 @@
-//! From text to tokens. `serde_json` undoes escapes, and says what is wrong with a text that is refused.
+//! From text to tokens. `serde_json` says what is wrong with a text that is refused.
 
 use std::collections::HashSet;
 use std::hash::BuildHasher;
@@ -51,6 +51,34 @@ pub(crate) fn plain_length(bytes: &[u8]) -> usize {
         }
     }
     words.len() * 8 + rest.iter().position(|byte| matches!(byte, b'"' | b'\\' | ..b' ')).unwrap_or(rest.len())
+}
+
+/// The character that follows a backslash at the start of `escape`, and the bytes that it takes.
+#[inline]
+fn unescape(escape: &str) -> Option<(char, usize)> {
+    let unit = |at: usize| {
+        escape
+            .as_bytes()
+            .get(at..at + 4)?
+            .iter()
+            .try_fold(0, |unit, &digit| Some(unit << 4 | char::from(digit).to_digit(16)?))
+    };
+    Some(match escape.as_bytes().first()? {
+        &same @ (b'"' | b'\\' | b'/') => (same.into(), 1),
+        b'n' => ('\n', 1),
+        b'r' => ('\r', 1),
+        b't' => ('\t', 1),
+        b'b' => ('\x08', 1),
+        b'f' => ('\x0c', 1),
+        b'u' => match unit(1)? {
+            high @ 0xd800..0xdc00 => {
+                let low = unit(7).filter(|low| (0xdc00..0xe000).contains(low) && escape[5..].starts_with("\\u"))?;
+                (char::from_u32(0x10000 + ((high - 0xd800) << 10) + (low - 0xdc00))?, 11)
+            }
+            alone => (char::from_u32(alone)?, 5),
+        },
+        _ => return None,
+    })
 }
 
 /// Each method takes the position to read at and returns the one after what it read, or `None` if the text is invalid.
@@ -178,12 +206,21 @@ impl Scanner<'_, '_> {
 
     #[inline(never)]
     fn escaped_string(&mut self, quote: usize) -> Option<usize> {
-        let mut strings = serde_json::Deserializer::from_str(&self.text[quote..]).into_iter::<String>();
-        let start = self.buffers.unescaped.len() as u64;
-        self.buffers.unescaped.push_str(&strings.next()?.ok()?);
-        let after = quote + strings.byte_offset();
-        self.push(Kind::Escaped, quote + 1, after - 1, start << 32 | self.buffers.unescaped.len() as u64);
-        Some(after)
+        let unescaped = &mut self.buffers.unescaped;
+        let start = unescaped.len() as u64;
+        let mut rest = &self.text[quote + 1..];
+        loop {
+            let (plain, after) = rest.split_at(plain_length(rest.as_bytes()));
+            unescaped.push_str(plain);
+            rest = after;
+            let Some(escape) = after.strip_prefix('\\') else { break };
+            let (character, length) = unescape(escape)?;
+            unescaped.push(character);
+            rest = &escape[length..];
+        }
+        let (end, data) = (self.text.len() - rest.len(), start << 32 | unescaped.len() as u64);
+        self.push(Kind::Escaped, quote + 1, end, data);
+        rest.starts_with('"').then_some(end + 1)
     }
 
     #[inline]
@@ -191,16 +228,15 @@ impl Scanner<'_, '_> {
         let bytes = self.text.as_bytes();
         let is_negative = bytes[start] == b'-';
         let first = start + usize::from(is_negative);
-        let (mut end, mut magnitude) = (first, 0_u64);
-        while let Some(digit @ b'0'..=b'9') = bytes.get(end) {
-            magnitude = magnitude.wrapping_mul(10).wrapping_add(u64::from(digit - b'0'));
-            end += 1;
-        }
+        let (end, magnitude) = self.digits(first, 0);
         if end == first || end > first + 1 && bytes[first] == b'0' {
             return None;
         }
+        if bytes.get(end) == Some(&b'.') {
+            return self.decimal(start, end, magnitude);
+        }
         // Eighteen digits always fit. Negative zero is a float, as in `serde_json`.
-        if end - first > 18 || matches!(bytes.get(end), Some(b'.' | b'e' | b'E')) || is_negative && magnitude == 0 {
+        if end - first > 18 || matches!(bytes.get(end), Some(b'e' | b'E')) || is_negative && magnitude == 0 {
             return self.long_number(start, end);
         }
         match is_negative {
@@ -210,6 +246,31 @@ impl Scanner<'_, '_> {
         Some(end)
     }
 
+    /// The position after the digits at `at`, and the number that they make after those of `magnitude`, if it fits.
+    #[inline(always)]
+    fn digits(&self, mut at: usize, mut magnitude: u64) -> (usize, u64) {
+        while let Some(digit @ b'0'..=b'9') = self.text.as_bytes().get(at) {
+            magnitude = magnitude.wrapping_mul(10).wrapping_add(u64::from(digit - b'0'));
+            at += 1;
+        }
+        (at, magnitude)
+    }
+
+    /// Up to 15 digits and their power of ten are both exact as doubles, so dividing them rounds correctly.
+    #[inline]
+    fn decimal(&mut self, start: usize, point: usize, whole: u64) -> Option<usize> {
+        const POWERS: [f64; 15] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14];
+        let bytes = self.text.as_bytes();
+        let (end, digits) = self.digits(point + 1, whole);
+        if end == point + 1 || end - start > 16 || matches!(bytes.get(end), Some(b'e' | b'E')) {
+            return self.long_number(start, point);
+        }
+        let size = digits as i64 as f64 / POWERS[end - point - 1];
+        self.push(Kind::Float, start, end, if bytes[start] == b'-' { -size } else { size }.to_bits());
+        Some(end)
+    }
+
+    #[inline(never)]
     fn long_number(&mut self, start: usize, integer_end: usize) -> Option<usize> {
         let bytes = self.text.as_bytes();
         let digits = |at: usize| match bytes[at..].iter().take_while(|byte| byte.is_ascii_digit()).count() {

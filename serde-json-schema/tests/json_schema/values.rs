@@ -170,6 +170,21 @@ fn random_and_damaged_texts_agree_with_serde_json() {
     });
 }
 
+#[test]
+fn escapes_and_decimals_agree_with_serde_json() {
+    let codec = Codec::new("{}");
+    let every_ascii: String = (0..128_u8).map(char::from).collect();
+    assert_eq!(codec.write(&every_ascii).unwrap(), serde_json::to_string(&every_ascii).unwrap());
+    let config =
+        ProptestConfig { cases: 3_000, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Default::default() };
+    let escapes = r#""(é|\\["\\/bfnrtx]|\\u(00|20|[dD][8bcF])[0aFé+][09c]|\\ud83d\\uDE[04]0){0,3}"?"#;
+    proptest!(config, |(string in escapes, decimal in r"-?[0-9]{1,10}\.[0-9]{0,15}")| {
+        prop_assert_eq!(codec.read::<String>(&string).ok(), serde_json::from_str(&string).ok());
+        let theirs = serde_json::from_str(&decimal).ok().map(f64::to_bits);
+        prop_assert_eq!(codec.read(&decimal).ok().map(f64::to_bits), theirs);
+    });
+}
+
 /// Undoes the spellings that `serde_json` keeps under its `arbitrary_precision` feature.
 fn same_numbers(value: &Value) -> Value {
     schemawire_registry_core::json::Value::from(value).to_serde()
