@@ -54,6 +54,8 @@ pub fn producer_config(properties: &Properties) -> Result<ClientConfig> {
 pub fn consumer_config(properties: &Properties) -> Result<ClientConfig> {
     let mut config = with_brokers(client_config(properties)?)?;
     set_default(&mut config, "check.crcs", "true");
+    // librdkafka stops fetching for a second whenever its queue is full, which a quick reader empties in a tenth of that.
+    set_default(&mut config, "fetch.queue.backoff.ms", "10");
     config.get("group.id").ok_or_else(|| Error::config("the setting group.id is required"))?;
     Ok(config)
 }

@@ -34,6 +34,7 @@ fn javas_keys_are_renamed_and_foreign_ones_left_out() {
         ("auto.offset.reset", "error"),
         ("bootstrap.servers", "127.0.0.1:1"),
         ("check.crcs", "true"),
+        ("fetch.queue.backoff.ms", "10"),
         ("fetch.wait.max.ms", "7"),
         ("group.id", "g"),
         ("partition.assignment.strategy", "range"),
