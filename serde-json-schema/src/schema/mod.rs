@@ -17,7 +17,7 @@ use schemawire_registry_core::model::{CompatibilityPolicy, SchemaTags, SchemaTyp
 use schemawire_registry_core::{Checks, Difference, Error, ParsedSchema, ResolvedReference, Result};
 
 use self::node::{Kind, Node, target};
-use self::resolve::Resolver;
+use self::resolve::{Resolver, Target};
 
 /// How deep the JSON of a schema's text may nest.
 pub const MAX_SCHEMA_DEPTH: usize = 400;
@@ -68,6 +68,15 @@ impl Schema {
     /// The draft that the schema follows.
     pub fn draft(&self) -> Draft {
         Draft::of(self.json()).unwrap_or_default()
+    }
+
+    /// Each subschema that has a `$ref`, with its target, unless that is a meta-schema.
+    #[doc(hidden)]
+    pub fn links(&self) -> Result<Vec<(&Value, &Value)>> {
+        let links = load::load(&Resolver::new(&self.documents)?, Checks::STORED)?.links.into_iter();
+        Ok(links
+            .filter_map(|(from, to)| if let Target::Schema(to) = to { Some((from, to.value)) } else { None })
+            .collect())
     }
 
     pub(crate) fn is_same(&self, other: &Self) -> bool {
