@@ -76,7 +76,7 @@ pub(super) fn replay(cluster: &Cluster) -> Result<Reader> {
     let (reader, offsets) = Reader::open(&cluster.settings)?;
     let topic = &cluster.settings.topic;
     let failed = |why: &str| Error::new(ErrorKind::Kafka, format_args!("cannot read the topic {topic}: {why}"));
-    let (mut state, mut next, mut records) = (State::default(), offsets.start, 0);
+    let (mut replay, mut next, mut records) = (cluster.published.replay(), offsets.start, 0);
     let (mut waited, mut last_failure) = (Duration::ZERO, "no record arrived".to_owned());
     while next < offsets.end {
         let event = reader.poll(Duration::ZERO).or_else(|| match reader.position() {
@@ -85,7 +85,7 @@ pub(super) fn replay(cluster: &Cluster) -> Result<Reader> {
         });
         match event {
             Some(Event::Record(offset, record)) => {
-                cluster.published.apply(&mut state, offset, &record);
+                replay.push(offset, record);
                 (next, records, waited) = (offset + 1, records + 1, Duration::ZERO);
             }
             Some(Event::End) => next = offsets.end,
@@ -101,6 +101,7 @@ pub(super) fn replay(cluster: &Cluster) -> Result<Reader> {
             None => waited += TICK,
         }
     }
+    let state = replay.finish();
     let mut applied = cluster.replica.lock();
     *applied = Applied { state, next, replays: applied.replays + 1, ..Applied::default() };
     cluster.publish(&applied);

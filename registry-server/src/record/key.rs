@@ -54,7 +54,7 @@ pub(crate) enum Key {
 struct Fields<'a> {
     #[serde(borrow)]
     keytype: Cow<'a, str>,
-    subject: Option<String>,
+    subject: Option<Name>,
     version: Option<i32>,
     magic: Option<i32>,
     context: Option<String>,
@@ -65,7 +65,11 @@ impl Key {
     /// Reads a key with its fields in any order.
     pub fn decode(bytes: &[u8]) -> Result<Self, String> {
         let fields: Fields = serde_json::from_slice(bytes).map_err(|cause| format!("its key is malformed: {cause}"))?;
-        let scope = || Name::from(QualifiedSubject::parse(fields.subject.as_deref().unwrap_or_default()).to_text());
+        let scope = || {
+            let given = fields.subject.clone().unwrap_or_default();
+            let usual = QualifiedSubject::parse(&given).to_text();
+            if *usual == *given { given.clone() } else { usual.into() }
+        };
         let context = || fields.context.as_deref().map(Name::from).ok_or("its key names no context");
         Ok(match (&*fields.keytype, fields.schemawire.as_deref()) {
             ("SCHEMA", _) => match (&fields.subject, fields.version, fields.magic.unwrap_or(0)) {
@@ -126,6 +130,9 @@ struct Quoted<'a>(&'a str);
 
 impl fmt::Display for Quoted<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.0.bytes().all(|byte| matches!(byte, b' '..=b'~') && byte != b'"' && byte != b'\\') {
+            return write!(f, "\"{}\"", self.0);
+        }
         f.write_char('"')?;
         for character in self.0.chars() {
             match character {

@@ -1,6 +1,6 @@
 //! The values of the log, with their fields in Confluent's order.
 
-use std::borrow::Cow;
+use std::sync::Arc;
 
 use schemawire_registry_core::model::{Config, Metadata, Mode, Reference, RuleSet, SchemaId, SchemaType, Version};
 use serde::{Deserialize, Serialize};
@@ -24,8 +24,7 @@ pub(crate) struct SchemaValue<'a> {
     pub metadata: Option<Metadata>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rule_set: Option<RuleSet>,
-    #[serde(borrow)]
-    pub schema: Cow<'a, str>,
+    pub schema: Arc<str>,
     pub deleted: Option<bool>,
     /// Ours, present where the record's timestamp is not the time of registration. Confluent ignores it.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -3,14 +3,12 @@
 use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
-use schemawire_registry_core::model::{QualifiedSubject, SchemaId, Version};
-use serde::Deserialize;
+use schemawire_registry_core::model::{QualifiedSubject, Version};
 
-use super::{Context, Entry, Extras, GLOBAL_SCOPE, REGISTRY_SCOPE, State, Status};
+use super::decoded::{Change, Decoded, Meaning, NewVersion};
+use super::{Context, Entry, GLOBAL_SCOPE, REGISTRY_SCOPE, State, Status};
 use crate::log::Record;
-use crate::record::{
-    DeleteSubjectValue, HighestIdValue, Key, LeaderValue, MAX_NUMBER, ModeValue, Name, Salvage, SchemaValue, VersionKey,
-};
+use crate::record::{Key, MAX_NUMBER, Name, Salvage, VersionKey};
 
 /// Why a record was left out of the state.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -23,8 +21,12 @@ impl State {
     /// # Errors
     /// The record is unreadable, or gives a used id to another text. It is left out, but its id is never issued.
     pub fn apply(&mut self, record: &Record) -> Result<(), Unreadable> {
-        self.apply_readable(record).map_err(|cause| {
-            if let Some(Salvage { context, id }) = Salvage::from(record) {
+        self.apply_decoded(Decoded::new(record.clone()))
+    }
+
+    pub(super) fn apply_decoded(&mut self, Decoded { record, meaning }: Decoded) -> Result<(), Unreadable> {
+        meaning.and_then(|meaning| self.apply_readable(&record, meaning)).map_err(|cause| {
+            if let Some(Salvage { context, id }) = Salvage::from(&record) {
                 let highest = &mut self.context_mut(&context).highest_id;
                 // A record whose id is lost most likely took the next one.
                 *highest = id.map_or(*highest + 1, |id| id.0).clamp(*highest, MAX_NUMBER);
@@ -33,22 +35,14 @@ impl State {
         })
     }
 
-    fn apply_readable(&mut self, record: &Record) -> Result<(), String> {
-        let key = Key::decode(&record.key)?;
-        if matches!(key, Key::Noop | Key::Association) {
+    fn apply_readable(&mut self, record: &Record, meaning: Meaning) -> Result<(), String> {
+        let Meaning { key, is_spelt_as_usual, change } = meaning;
+        if matches!(change, Ok(Change::Nothing)) {
             return Ok(());
         }
-        self.note_spelling(&key, record);
+        self.note_spelling(&key, record, is_spelt_as_usual);
         self.unsettled.remove(&key);
-        // Karapace deletes with an empty value.
-        let Some(value) = record.value.as_deref().filter(|value| !value.is_empty()) else {
-            self.delete(&key);
-            if self.spellings.contains_key(&key) {
-                self.unsettled.insert(key);
-            }
-            return Ok(());
-        };
-        self.put(&key, value, record.timestamp).inspect_err(|_| {
+        change.and_then(|change| self.change(&key, change, record.timestamp)).inspect_err(|_| {
             // Compaction would keep this record and drop the good one before it.
             if self.has_value(&key) {
                 self.unsettled.insert(key);
@@ -56,19 +50,20 @@ impl State {
         })
     }
 
-    fn note_spelling(&mut self, key: &Key, record: &Record) {
-        let usual = key.encode();
+    fn note_spelling(&mut self, key: &Key, record: &Record, is_spelt_as_usual: bool) {
         let is_empty = record.value.as_ref().is_some_and(Bytes::is_empty);
-        let mut spellings = match self.spellings.remove(key) {
-            Some(spellings) => spellings,
-            None if record.key == usual && !is_empty => return,
-            None => Vec::from_iter(self.has_value(key).then(|| Bytes::copy_from_slice(&usual))),
-        };
+        let known = self.spellings.remove(key);
+        if known.is_none() && is_spelt_as_usual && !is_empty {
+            return;
+        }
+        let usual = key.encode();
+        let mut spellings =
+            known.unwrap_or_else(|| Vec::from_iter(self.has_value(key).then(|| Bytes::copy_from_slice(&usual))));
         spellings.retain(|spelling| *spelling != record.key);
         if record.value.is_some() {
             spellings.push(Bytes::copy_from_slice(&record.key));
         }
-        let is_ordinary = !is_empty && record.key == usual && spellings.iter().all(|spelling| *spelling == usual);
+        let is_ordinary = !is_empty && is_spelt_as_usual && spellings.iter().all(|spelling| *spelling == usual);
         if !is_ordinary && !spellings.is_empty() {
             spellings.shrink_to_fit();
             self.spellings.insert(key.clone(), spellings);
@@ -86,22 +81,27 @@ impl State {
         }
     }
 
-    fn put(&mut self, key: &Key, value: &[u8], timestamp: i64) -> Result<(), String> {
-        match key {
-            Key::Schema(version) => self.put_version(version, decode(value)?, timestamp)?,
-            Key::Config(scope) => drop(self.configs.insert(scope.clone(), decode(value)?)),
-            Key::Mode(scope) => drop(self.modes.insert(scope.clone(), decode::<ModeValue>(value)?.mode)),
-            Key::DeleteSubject(subject) => self.delete_subject(subject, decode::<DeleteSubjectValue>(value)?.version),
-            Key::ClearSubject(scope) => self.forget_deleted(scope),
-            Key::Context(name) => self.context_mut(name).announced = true,
-            Key::HighestId(name) => {
-                let id = valid_id(decode::<HighestIdValue>(value)?.id)?;
-                let context = self.context_mut(name);
+    fn change(&mut self, key: &Key, change: Change, timestamp: i64) -> Result<(), String> {
+        match change {
+            Change::Nothing => {}
+            Change::Delete => {
+                self.delete(key);
+                if self.spellings.contains_key(key) {
+                    self.unsettled.insert(key.clone());
+                }
+            }
+            Change::Version(key, version) => self.put_version(key, version, timestamp)?,
+            Change::Config(scope, config) => drop(self.configs.insert(scope, config)),
+            Change::Mode(scope, mode) => drop(self.modes.insert(scope, mode)),
+            Change::DeleteSubject(subject, up_to) => self.delete_subject(&subject, up_to),
+            Change::ClearSubject(scope) => self.forget_deleted(&scope),
+            Change::Context(name) => self.context_mut(&name).announced = true,
+            Change::HighestId(name, id) => {
+                let context = self.context_mut(&name);
                 context.recorded_id = id.0;
                 context.highest_id = context.highest_id.max(id.0);
             }
-            Key::Leader => self.leader = Some(decode::<LeaderValue>(value)?.address.into()),
-            Key::Noop | Key::Association => {}
+            Change::Leader(address) => self.leader = Some(address),
         }
         Ok(())
     }
@@ -122,25 +122,20 @@ impl State {
         }
     }
 
-    fn put_version(&mut self, key: &VersionKey, value: SchemaValue, timestamp: i64) -> Result<(), String> {
-        let id = valid_id(value.id)?;
+    fn put_version(&mut self, key: VersionKey, new: NewVersion, timestamp: i64) -> Result<(), String> {
+        let NewVersion { id, content, status, registered_at } = new;
         let holder = self.context(key.context()).and_then(|context| context.holder(id));
-        if let Some(holder) = holder.filter(|holder| *holder.content.text != *value.schema) {
+        if let Some(holder) = holder.filter(|holder| holder.content.text != content.text) {
             let cause = format!("{key} claims id {id}, which {} holds with another text", holder.key);
-            self.unsettled.insert(Key::Schema(key.clone()));
+            self.unsettled.insert(Key::Schema(key));
             return Err(cause);
         }
-        let references = value.references.unwrap_or_default();
-        let extras = Extras { references, metadata: value.metadata, rule_set: value.rule_set, md5: value.md5 };
-        let content = self.content(value.schema_type.unwrap_or_default(), &value.schema, extras);
-        let status = if value.deleted == Some(true) { Status::Deleted } else { Status::Live };
-
         let known = self.subjects.get_key_value(&key.subject);
         let previous = known.and_then(|(_, subject)| subject.get(key.version));
         // Confluent's soft delete repeats the record without saying when the version was registered.
         let soft_deleted = previous.filter(|previous| previous.id == id && status != Status::Live);
-        let registered_at = value.registered_at.or(soft_deleted.map(|entry| entry.registered_at)).unwrap_or(timestamp);
-        let key = VersionKey { subject: known.map_or(&key.subject, |(name, _)| name).clone(), version: key.version };
+        let registered_at = registered_at.or(soft_deleted.map(|entry| entry.registered_at)).unwrap_or(timestamp);
+        let key = VersionKey { subject: known.map_or(key.subject, |(name, _)| name.clone()), version: key.version };
         if previous.is_some() {
             self.remove(&key);
         }
@@ -186,17 +181,15 @@ impl State {
     }
 
     fn insert(&mut self, entry: Entry) {
-        let entry = Arc::new(entry);
+        let entry = Arc::new(Entry { content: self.texts.hold(entry.content), ..entry });
         let key = &entry.key;
-        self.texts.hold(&entry.content);
         self.references.extend(entry.targets().map(|target| (target, key.clone())));
+        self.context_mut(key.context()).insert(&entry);
 
-        let context = self.context_mut(key.context());
-        context.highest_id = context.highest_id.max(entry.id.0);
-        context.guids.insert((entry.content.guid, entry.id));
-        context.holders.insert((entry.id, key.clone()), entry.clone());
-
-        let subject = Arc::make_mut(self.subjects.entry(key.subject.clone()).or_default());
+        let subject = Arc::make_mut(match self.subjects.get_mut(&key.subject) {
+            Some(subject) => subject,
+            None => self.subjects.entry(key.subject.clone()).or_default(),
+        });
         let (versions, count) = match entry.status {
             Status::Live => (&mut subject.live, &mut self.live),
             _ => (&mut subject.deleted, &mut self.soft_deleted),
@@ -218,23 +211,11 @@ impl State {
         for target in entry.targets() {
             self.references.remove(&(target, key.clone()));
         }
-        let context = self.context_mut(key.context());
-        context.holders.remove(&(entry.id, key.clone()));
-        if !context.holders(entry.id).any(|holder| holder.content.guid == entry.content.guid) {
-            context.guids.remove(&(entry.content.guid, entry.id));
-        }
+        self.context_mut(key.context()).remove(&entry);
     }
 
     fn context_mut(&mut self, name: &str) -> &mut Context {
         let name = self.contexts.get_key_value(name).map_or_else(|| name.into(), |(name, _)| name.clone());
         self.contexts.entry(name).or_default()
     }
-}
-
-fn decode<'a, T: Deserialize<'a>>(value: &'a [u8]) -> Result<T, String> {
-    serde_json::from_slice(value).map_err(|cause| format!("its value is malformed: {cause}"))
-}
-
-fn valid_id(id: SchemaId) -> Result<SchemaId, String> {
-    if id.0 > MAX_NUMBER { Err(format!("its id {id} is above {MAX_NUMBER}")) } else { Ok(id) }
 }

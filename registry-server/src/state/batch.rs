@@ -117,7 +117,7 @@ impl<'a> Batch<'a> {
             references: Some(extras.references).filter(|references| !references.is_empty()),
             metadata: extras.metadata,
             rule_set: extras.rule_set,
-            schema: (*content.text).into(),
+            schema: content.text.clone(),
             deleted: Some(deleted),
             registered_at: at,
         };

@@ -9,6 +9,7 @@ use schemawire_registry_core::model::{
     Guid, Metadata, QualifiedSubject, Reference, RuleSet, SchemaId, SchemaType, Version, VersionRef,
 };
 
+use super::texts;
 use crate::record::VersionKey;
 
 /// What a GUID covers besides the text.
@@ -39,6 +40,7 @@ pub(crate) struct Content {
     pub guid: Guid,
     pub schema_type: SchemaType,
     pub text: Arc<str>,
+    pub(super) text_hash: u64,
     /// Boxed and optional because most schemas have none.
     extras: Option<Box<Extras>>,
 }
@@ -47,7 +49,13 @@ impl Content {
     pub(super) fn new(schema_type: SchemaType, text: Arc<str>, extras: Extras) -> Self {
         let computed = || Guid::of(&text, &extras.references, extras.metadata.as_ref(), extras.rule_set.as_ref());
         let guid = extras.recorded_guid().unwrap_or_else(computed);
-        Self { guid, schema_type, text, extras: (extras != NO_EXTRAS).then(|| Box::new(extras)) }
+        Self {
+            guid,
+            schema_type,
+            text_hash: texts::hash(&text),
+            text,
+            extras: (extras != NO_EXTRAS).then(|| Box::new(extras)),
+        }
     }
 
     pub fn extras(&self) -> &Extras {

@@ -4,18 +4,25 @@
 
 mod apply;
 mod batch;
+mod context;
+mod decoded;
 mod entry;
+mod replay;
 mod scopes;
 mod texts;
 
 use std::ops::Bound;
 use std::sync::Arc;
 
+pub(crate) use apply::Unreadable;
 pub(crate) use batch::Batch;
 use bytes::Bytes;
+pub(crate) use context::Context;
+use decoded::Decoded;
 pub(crate) use entry::{Content, Entry, Extras, Status, Subject};
 use imbl::{OrdMap, OrdSet};
-use schemawire_registry_core::model::{Config, DEFAULT_CONTEXT, Guid, Mode, SchemaId, SchemaType, Usage, Version};
+pub(crate) use replay::Replay;
+use schemawire_registry_core::model::{Config, DEFAULT_CONTEXT, Mode, SchemaType, Usage, Version};
 pub(crate) use scopes::{Defaults, GLOBAL_CONTEXT, GLOBAL_SCOPE, REGISTRY_SCOPE};
 
 use crate::record::{Key, Name, VersionKey};
@@ -38,52 +45,6 @@ pub(crate) struct State {
     spellings: OrdMap<Key, Vec<Bytes>>,
     /// Keys that would replay differently once the log is compacted. A leader writes them afresh.
     unsettled: OrdSet<Key>,
-}
-
-/// One space of ids. It outlives its subjects, to remember the highest id.
-#[derive(Clone, Default)]
-pub(crate) struct Context {
-    holders: OrdMap<(SchemaId, VersionKey), Arc<Entry>>,
-    guids: OrdSet<(Guid, SchemaId)>,
-    highest_id: u32,
-    /// The highest id that a record of its own protects from compaction.
-    recorded_id: u32,
-    /// Whether a `CONTEXT` record announces it.
-    announced: bool,
-}
-
-impl Context {
-    /// The highest id ever issued, or 0.
-    pub fn highest_id(&self) -> SchemaId {
-        SchemaId(self.highest_id)
-    }
-
-    /// Whether it has no version, live or not.
-    pub fn is_empty(&self) -> bool {
-        self.holders.is_empty()
-    }
-
-    /// The first of [`Self::holders`], found without setting up an iterator.
-    pub fn holder(&self, id: SchemaId) -> Option<&Arc<Entry>> {
-        self.holders.get_next(&(id, VersionKey::lowest())).map(|(_, entry)| entry).filter(|entry| entry.id == id)
-    }
-
-    /// The versions that hold an id, by subject and version.
-    pub fn holders(&self, id: SchemaId) -> impl Iterator<Item = &Arc<Entry>> + use<'_> {
-        let following = self.holders.range((id, VersionKey::lowest())..);
-        following.map(|(_, entry)| entry).take_while(move |entry| entry.id == id)
-    }
-
-    /// The versions of one subject that hold an id, in ascending order.
-    pub fn holders_in(&self, id: SchemaId, subject: &Name) -> impl DoubleEndedIterator<Item = &Arc<Entry>> + use<'_> {
-        let at = |version| (id, VersionKey { subject: subject.clone(), version: Version(version) });
-        self.holders.range(at(0)..=at(u32::MAX)).map(|(_, entry)| entry)
-    }
-
-    /// The ids with a GUID, in ascending order. Only imports make more than one.
-    pub fn ids(&self, guid: Guid) -> impl DoubleEndedIterator<Item = SchemaId> + use<'_> {
-        self.guids.range((guid, SchemaId(0))..=(guid, SchemaId(u32::MAX))).map(|&(_, id)| id)
-    }
 }
 
 impl State {

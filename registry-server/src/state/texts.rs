@@ -1,7 +1,7 @@
 //! Holds each schema text once, however many subjects, contexts and sets of metadata use it.
 
 use std::hash::BuildHasher;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use foldhash::quality::RandomState;
 use imbl::OrdMap;
@@ -11,7 +11,6 @@ use super::{Content, Extras};
 
 #[derive(Clone, Default)]
 pub(super) struct Texts {
-    hasher: RandomState,
     /// By the hash of the text. Of two texts that collide, the later is merely not shared.
     held: OrdMap<u64, Held>,
 }
@@ -25,7 +24,7 @@ struct Held {
 impl Texts {
     /// A content with this text, if a version holds one.
     pub fn find(&self, text: &str) -> Option<&Arc<Content>> {
-        self.held.get(&self.hasher.hash_one(text)).map(|held| &held.first).filter(|first| *first.text == *text)
+        self.held.get(&hash(text)).map(|held| &held.first).filter(|first| *first.text == *text)
     }
 
     pub fn content(&self, schema_type: SchemaType, text: &str, extras: Extras) -> Arc<Content> {
@@ -35,21 +34,34 @@ impl Texts {
         }
     }
 
-    pub fn hold(&mut self, content: &Arc<Content>) {
-        let hash = self.hasher.hash_one(&*content.text);
-        match self.held.get_mut(&hash) {
-            Some(held) => held.versions += 1,
-            None => drop(self.held.insert(hash, Held { first: content.clone(), versions: 1 })),
+    /// Counts one more version, and returns an equal content that shares what it can with those already held.
+    pub fn hold(&mut self, mut content: Arc<Content>) -> Arc<Content> {
+        let Some(Held { first, versions }) = self.held.get_mut(&content.text_hash) else {
+            self.held.insert(content.text_hash, Held { first: content.clone(), versions: 1 });
+            return content;
+        };
+        *versions += 1;
+        if *first == content {
+            return first.clone();
         }
+        // One that others point to has been through here before.
+        if let Some(fresh) = Arc::get_mut(&mut content).filter(|fresh| fresh.text == first.text) {
+            fresh.text = first.text.clone();
+        }
+        content
     }
 
     pub fn release(&mut self, content: &Content) {
-        let hash = self.hasher.hash_one(&*content.text);
-        match self.held.get_mut(&hash) {
+        match self.held.get_mut(&content.text_hash) {
             Some(held) if held.versions > 1 => held.versions -= 1,
-            _ => drop(self.held.remove(&hash)),
+            _ => drop(self.held.remove(&content.text_hash)),
         }
     }
+}
+
+pub(super) fn hash(text: &str) -> u64 {
+    static HASHER: LazyLock<RandomState> = LazyLock::new(RandomState::default);
+    HASHER.hash_one(text)
 }
 
 /// A content with the text of `first`.

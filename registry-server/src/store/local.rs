@@ -46,15 +46,18 @@ impl LocalWriter {
     }
 
     fn replay(&mut self) -> Result<State> {
-        let mut state = State::default();
-        let mut apply = |offset, record: &Record| self.published.apply(&mut state, offset, record);
+        let mut replay = self.published.replay();
+        let mut push = |offset, record: &Record| replay.push(offset, record.clone());
         match &mut self.log {
-            LocalLog::Memory(log) => (0..).zip(log.records()).for_each(|(offset, record)| apply(offset, &record)),
+            LocalLog::Memory(log) => (0..).zip(log.records()).for_each(|(offset, record)| push(offset, &record)),
             LocalLog::Embedded(log) => {
                 let file = log.path().to_owned();
-                log.replay(apply).map_err(|cause| Error::config(format_args!("cannot open {file:?}: {cause}")))?;
-                tracing::info!(versions = state.usage(None).used, "keeping the log in {}", file.display());
+                log.replay(push).map_err(|cause| Error::config(format_args!("cannot open {file:?}: {cause}")))?;
             }
+        }
+        let state = replay.finish();
+        if let LocalLog::Embedded(log) = &self.log {
+            tracing::info!(versions = state.usage(None).used, "keeping the log in {}", log.path().display());
         }
         self.published.publish(state.clone());
         Ok(state)

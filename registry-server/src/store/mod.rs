@@ -22,7 +22,7 @@ use crate::error::ApiError;
 use crate::log::kafka::KafkaSettings;
 use crate::log::{EmbeddedLog, MemoryLog, Record};
 use crate::metrics::LogMetrics;
-use crate::state::State;
+use crate::state::{Replay, State, Unreadable};
 
 /// Which log a registry has.
 #[derive(Clone)]
@@ -138,9 +138,18 @@ impl Published {
     /// Applies a record that was read from the log, and reports it if it makes no sense.
     pub fn apply(&self, state: &mut State, offset: i64, record: &Record) {
         if let Err(cause) = state.apply(record) {
-            self.metrics.unreadable_records.inc();
-            tracing::error!(offset, "skipped the record at offset {offset} of the log: {cause}");
+            self.report_unreadable(offset, &cause);
         }
+    }
+
+    /// Starts a new state, for records from the start of the log. It reports those that make no sense.
+    pub fn replay(&self) -> Replay<impl FnMut(i64, Unreadable)> {
+        Replay::new(move |offset, cause| self.report_unreadable(offset, &cause))
+    }
+
+    fn report_unreadable(&self, offset: i64, cause: &Unreadable) {
+        self.metrics.unreadable_records.inc();
+        tracing::error!(offset, "skipped the record at offset {offset} of the log: {cause}");
     }
 
     /// Starts a thread, which must end soon after `is_closed` turns true.
