@@ -1,10 +1,12 @@
 //! What handlers return, and how it becomes bytes.
 
+use std::convert::Infallible;
 use std::sync::Arc;
 
 use axum::body::Body;
 use axum::http::StatusCode;
-use axum::response::Response;
+use axum::response::{IntoResponse, Response};
+use futures_util::stream;
 use schemawire_registry_core::model::{
     Guid, Metadata, QualifiedSubject, Reference, RegisteredSchema, RuleSet, SchemaId, SchemaTags, SchemaType, Version,
 };
@@ -17,15 +19,31 @@ use super::request::Request;
 use crate::operations::Result;
 use crate::state::Entry;
 
-/// A successful reply's body, if it has one.
-pub(super) struct Reply(Option<Vec<u8>>);
+/// A list with more text than this is written as it is sent. A thousand subjects can share one large schema.
+const MAX_BUFFERED_TEXT: usize = 8 << 20;
+
+/// A successful reply's body.
+pub(super) enum Reply {
+    Empty,
+    Whole(Vec<u8>),
+    LongList(Vec<SchemaView>),
+}
 
 impl Reply {
     pub fn into_response(self) -> Response {
-        let status = if self.0.is_some() { StatusCode::OK } else { StatusCode::NO_CONTENT };
-        let mut response = Response::new(self.0.map_or_else(Body::empty, Body::from));
-        *response.status_mut() = status;
-        response
+        match self {
+            Self::Empty => StatusCode::NO_CONTENT.into_response(),
+            Self::Whole(body) => Response::new(body.into()),
+            Self::LongList(views) => {
+                let count = views.len();
+                let chunks = views.into_iter().enumerate().map(move |(position, view)| {
+                    let mut chunk = Vec::new();
+                    view.write_as_item(position, count, &mut chunk);
+                    Ok::<_, Infallible>(chunk)
+                });
+                Response::new(Body::from_stream(stream::iter(chunks)))
+            }
+        }
     }
 }
 
@@ -41,7 +59,7 @@ impl Answer for () {
     const DESCRIPTION: Option<Describe> = None;
 
     fn into_reply(self) -> Reply {
-        Reply(None)
+        Reply::Empty
     }
 }
 
@@ -53,7 +71,7 @@ impl<T: Serialize + ToSchema> Answer for Json<T> {
     fn into_reply(self) -> Reply {
         let mut body = Vec::new();
         write_json(&mut body, &self.0);
-        Reply(Some(body))
+        Reply::Whole(body)
     }
 }
 
@@ -64,7 +82,7 @@ impl Answer for BareText {
     const DESCRIPTION: Option<Describe> = Some(describe::<String>);
 
     fn into_reply(self) -> Reply {
-        Reply(Some(self.0.text().into()))
+        Reply::Whole(self.0.text().into())
     }
 }
 
@@ -141,22 +159,41 @@ impl Request<'_> {
             subject: QualifiedSubject::parse_in(entry.key.context(), &reference.subject).to_string(),
             ..reference.clone()
         };
-        Ok(SchemaView {
+        let mut view = self.stored_view(entry, shape);
+        view.formatted = formatted.transpose()?.flatten();
+        view.qualified_references =
+            qualifies.then(|| entry.content.extras().references.iter().map(qualified).collect());
+        if !wanted_tags.is_empty() {
+            view.tags = self.registry.find_tags(entry, &wanted_tags)?;
+        }
+        Ok(view)
+    }
+
+    /// Shows a version as it is stored.
+    pub fn stored_view(&self, entry: &Arc<Entry>, shape: Shape) -> SchemaView {
+        SchemaView {
             entry: entry.clone(),
             shape,
-            formatted: formatted.transpose()?.flatten(),
-            qualified_references: qualifies.then(|| entry.content.extras().references.iter().map(qualified).collect()),
-            tags: if wanted_tags.is_empty() { Vec::new() } else { self.registry.find_tags(entry, &wanted_tags)? },
+            formatted: None,
+            qualified_references: None,
+            tags: Vec::new(),
             registered_at: self.query.flag(REGISTERED_AT).then_some(entry.registered_at),
             aliases: Vec::new(),
             max_id: None,
-        })
+        }
     }
 }
 
 impl SchemaView {
     fn text(&self) -> &str {
         self.formatted.as_deref().unwrap_or(&self.entry.content.text)
+    }
+
+    /// Also writes what comes around the item at this position in a list of `count`.
+    fn write_as_item(&self, position: usize, count: usize, out: &mut Vec<u8>) {
+        out.push(if position == 0 { b'[' } else { b',' });
+        self.write(out);
+        out.extend((position + 1 == count).then_some(b']'));
     }
 
     fn write(&self, out: &mut Vec<u8>) {
@@ -194,7 +231,7 @@ impl Answer for SchemaView {
     fn into_reply(self) -> Reply {
         let mut body = Vec::new();
         self.write(&mut body);
-        Reply(Some(body))
+        Reply::Whole(body)
     }
 }
 
@@ -202,13 +239,13 @@ impl Answer for Vec<SchemaView> {
     const DESCRIPTION: Option<Describe> = Some(describe::<Vec<RegisteredSchema>>);
 
     fn into_reply(self) -> Reply {
-        let mut body = vec![b'['];
-        for (position, view) in self.iter().enumerate() {
-            body.extend((position > 0).then_some(b','));
-            view.write(&mut body);
+        let text: usize = self.iter().map(|view| view.text().len()).sum();
+        if text > MAX_BUFFERED_TEXT {
+            return Reply::LongList(self);
         }
-        body.push(b']');
-        Reply(Some(body))
+        let mut body = if self.is_empty() { b"[]".to_vec() } else { Vec::new() };
+        self.iter().enumerate().for_each(|(position, view)| view.write_as_item(position, self.len(), &mut body));
+        Reply::Whole(body)
     }
 }
 

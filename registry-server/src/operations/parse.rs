@@ -1,5 +1,6 @@
 //! Parsing schemas together with what they reference. Nothing here may run on an async worker.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use schemawire_registry_core::model::{QualifiedSubject, Reference, SchemaTags, SchemaType, VersionRef};
@@ -9,6 +10,9 @@ use super::{Registry, Result, invalid_schema};
 use crate::access::forbidden;
 use crate::error::ApiError;
 use crate::state::Entry;
+
+/// The most text that one schema's references may hold together. A small request can name a large text many times.
+const MAX_REFERENCED_BYTES: usize = 16 << 20;
 
 /// A schema and the texts that it was parsed with.
 pub(super) struct Parsed {
@@ -62,14 +66,22 @@ impl<'a> Registry<'a> {
         context: &str,
         references: &[Reference],
     ) -> Result<Vec<ResolvedReference>> {
-        let mut all_readable = true;
+        let (mut all_readable, mut walked) = (true, HashSet::new());
         let resolved = resolve_references(schema_type, context, references, |subject, version| {
             all_readable &= self.may_read(subject);
             let Entry { key, content, .. } = &**self.any_target(subject, version)?;
-            let references = content.extras().references.clone();
+            // What lies below a version is known after one walk, and copying it for every referrer would be cubic.
+            let references = if walked.insert(key) { content.extras().references.clone() } else { Vec::new() };
             Ok(ReferenceTarget { version: key.version, text: content.text.clone(), references })
         });
-        resolved.map_err(|error| if all_readable { error } else { unreadable_reference() })
+        let resolved = resolved.map_err(|error| if all_readable { error } else { unreadable_reference() })?;
+        if resolved.iter().map(|reference| reference.text.len()).sum::<usize>() > MAX_REFERENCED_BYTES {
+            return Err(invalid_schema(format_args!(
+                "its references, direct and indirect, hold more than {} MiB of text",
+                MAX_REFERENCED_BYTES >> 20
+            )));
+        }
+        Ok(resolved)
     }
 
     pub(super) fn may_read_all(&self, references: &[ResolvedReference]) -> bool {

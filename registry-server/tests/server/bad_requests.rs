@@ -84,6 +84,17 @@ fn a_chain_of_references_has_a_limit() {
 }
 
 #[test]
+fn a_small_request_cannot_have_a_large_text_parsed_thousands_of_times() {
+    let server = Server::start();
+    let large = json!({ "description": "x".repeat(1 << 20) }).to_string();
+    server.register("large", json!({ "schemaType": "JSON", "schema": large }));
+    let reference = |number| json!({ "name": format!("r{number}"), "subject": "large", "version": 1 });
+    let references: Vec<_> = (0..4_000).map(reference).collect();
+    let answer = server.try_register("s", json!({ "schemaType": "JSON", "schema": "{}", "references": references }));
+    assert!(answer.refused(42201).contains("16 MiB"));
+}
+
+#[test]
 fn media_types_are_negotiated() {
     let server = Server::start();
     let answered_in = |accept| server.with_header("accept", accept).get("/subjects").headers["content-type"].clone();

@@ -4,6 +4,7 @@ mod authentication;
 mod bad_requests;
 mod conformance;
 mod fixtures;
+mod formats;
 mod housekeeping;
 mod http_client;
 mod permissions;

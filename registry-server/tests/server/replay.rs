@@ -283,3 +283,13 @@ fn thousands_of_subjects_can_share_one_schema_and_are_paged() {
     server.purge("/subjects/s0000");
     assert_eq!(server.get("/schemas/ids/1").ok()["subject"], "s0001");
 }
+
+#[test]
+fn a_page_too_long_to_buffer_arrives_whole() {
+    let text = json!({ "type": "string", "doc": "x".repeat(1 << 20) }).to_string();
+    let server = Server::on_log((0..9).map(|number| schema_record(&format!("s{number}"), 1, 1, &text)).collect());
+    let page = server.get("/schemas");
+    assert_eq!(page.headers["transfer-encoding"], "chunked");
+    let items = page.ok();
+    assert_eq!(items.as_array().unwrap().iter().filter(|item| item["schema"] == text).count(), 9);
+}

@@ -66,12 +66,12 @@ fn list(request: &Request) -> Result<Vec<SchemaView>> {
     };
     let aliases = if query.flag(ALIASES) { aliases_by_target(registry) } else { HashMap::new() };
     let view = |entry: &Arc<Entry>| {
-        let mut view = request.view(entry, Shape::VERSION)?;
+        let mut view = request.stored_view(entry, Shape::VERSION);
         view.aliases = aliases.get(&*entry.key.subject).cloned().unwrap_or_default();
-        Ok(view)
+        view
     };
     let matching = versions.filter(|entry| rule_type.is_none() || has_rule(entry));
-    query.page(registry.settings.schema_pages, matching)?.map(view).collect()
+    Ok(query.page(registry.settings.schema_pages, matching)?.map(view).collect())
 }
 
 fn aliases_by_target(registry: &Registry) -> HashMap<String, Vec<String>> {
