@@ -8,6 +8,7 @@ mod kafka;
 mod protobuf;
 mod records;
 mod report;
+mod server;
 mod timing;
 
 use std::process::ExitCode;
@@ -18,8 +19,13 @@ type Result<T, E = Box<dyn std::error::Error + Send + Sync>> = std::result::Resu
 
 type Part = fn(&mut Report) -> Result<()>;
 
-const PARTS: &[(&str, Part)] =
-    &[("avro", avro::run), ("json", json::run), ("protobuf", protobuf::run), ("kafka", kafka::run)];
+const PARTS: &[(&str, Part)] = &[
+    ("avro", avro::run),
+    ("json", json::run),
+    ("protobuf", protobuf::run),
+    ("kafka", kafka::run),
+    ("server", server::run),
+];
 
 /// Fails unless a contender gave what it should.
 fn agree(contender: &str, is_same: bool) -> Result<()> {
@@ -28,6 +34,9 @@ fn agree(contender: &str, is_same: bool) -> Result<()> {
 
 fn main() -> ExitCode {
     let wanted: Vec<String> = std::env::args().skip(1).collect();
+    if let Some(status) = server::run_if_child(&wanted) {
+        return status;
+    }
     if let Some(unknown) = wanted.iter().find(|wanted| PARTS.iter().all(|(name, _)| name != wanted)) {
         let names: Vec<_> = PARTS.iter().map(|(name, _)| *name).collect();
         eprintln!("there is no part {unknown:?}; choose among {}", names.join(", "));
