@@ -1,7 +1,7 @@
 //! Gives the examples a broker and a registry: those that the environment names, or else in-process ones.
 
 use std::process::ExitCode;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use schemawire::Properties;
 use schemawire::kafka::rdkafka::admin::{AdminClient, AdminOptions, NewTopic, TopicReplication};
@@ -71,13 +71,19 @@ impl Broker {
             outcome.map_err(|(_, cause)| format!("cannot create the topic {name}: {cause}"))?;
         }
         // A consumer that subscribes before the partition has a leader reports an unknown topic.
-        let has_leader = async {
-            while self.admin.inner().fetch_watermarks(&name, 0, PATIENCE).is_err() {
-                tokio::time::sleep(Duration::from_millis(50)).await;
+        let deadline = Instant::now() + PATIENCE;
+        while !self.has_leader(&name)? {
+            if Instant::now() > deadline {
+                return Err(format!("the topic {name} has no leader").into());
             }
-        };
-        tokio::time::timeout(PATIENCE, has_leader).await.map_err(|_| format!("the topic {name} has no leader"))?;
+            tokio::time::sleep(Duration::from_millis(50)).await;
+        }
         Ok(name)
+    }
+
+    fn has_leader(&self, topic: &str) -> Result<bool> {
+        let metadata = self.admin.inner().fetch_metadata(Some(topic), PATIENCE)?;
+        Ok(metadata.topics().iter().flat_map(|topic| topic.partitions()).any(|partition| partition.leader() >= 0))
     }
 
     /// Settings for a producer, and for a consumer in a new group that reads from the start.

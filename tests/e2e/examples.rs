@@ -9,8 +9,8 @@ use schemawire_registry_server::Settings;
 
 use crate::support::{brokers, fresh_name};
 
-const BROKERS: &str = "KAFKA_BOOTSTRAP_SERVERS";
-const REGISTRY: &str = "SCHEMA_REGISTRY_URL";
+pub const BROKERS: &str = "KAFKA_BOOTSTRAP_SERVERS";
+pub const REGISTRY: &str = "SCHEMA_REGISTRY_URL";
 
 /// A program that Cargo built beside this test, such as `examples/quickstart`.
 pub fn built(program: &str) -> PathBuf {

@@ -6,6 +6,7 @@ mod caching;
 mod certificates;
 mod client_routes;
 mod client_transport;
+mod docker;
 mod examples;
 mod gateway;
 mod json_schema;
