@@ -75,6 +75,8 @@ fn print_password_hash() -> Result<()> {
 async fn serve(arguments: &Arguments) -> Result<()> {
     start_logging(arguments.log_format)?;
     let settings = Settings::from_properties(&arguments.properties()?);
+    #[cfg(unix)]
+    survive_file_size_limit()?;
     let mut stop = std::pin::pin!(stop_signal()?);
     let server = tokio::select! {
         server = Server::start(settings) => server?,
@@ -132,6 +134,15 @@ fn start_logging(format: LogFormat) -> Result<()> {
         LogFormat::Json => lines.json().flatten_event(true).with_span_list(false).boxed(),
     };
     Ok(tracing_subscriber::registry().with(lines).with(filter).try_init()?)
+}
+
+/// Under `ulimit -f` a write then fails as it does on a full disk. By default SIGXFSZ would end the process.
+#[cfg(unix)]
+fn survive_file_size_limit() -> io::Result<()> {
+    use tokio::signal::unix::{SignalKind, signal};
+    const SIGXFSZ: i32 = 25;
+    // tokio's handler stays for the life of the process.
+    signal(SignalKind::from_raw(SIGXFSZ)).map(drop)
 }
 
 /// Listens from this call on, and not only once the future is polled.

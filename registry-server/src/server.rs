@@ -9,6 +9,7 @@ use schemawire_registry_core::{Error, Result};
 use tokio::net::TcpListener;
 use tokio::sync::{Semaphore, oneshot, watch};
 use tokio::task::{JoinHandle, JoinSet};
+use tokio::time::timeout;
 
 use crate::listener::Listener;
 use crate::service::Service;
@@ -16,6 +17,8 @@ use crate::settings::{Network, Resolved, Settings};
 
 /// With Kafka down, leaving the group can take a whole session, and is not worth the wait.
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(3);
+/// How long a stopping leader goes on writing for the requests in flight. A slow client must not hold up its successor.
+const LAST_WRITES_TIME: Duration = Duration::from_millis(500);
 
 /// A running registry server. Dropping it starts a shutdown without waiting for the end.
 #[derive(Debug)]
@@ -49,6 +52,7 @@ impl Server {
             let listener = Listener { socket, tls, service: service.clone(), connections: connections.clone() };
             serving.spawn(listener.serve(stopping.clone()));
         }
+        bound.iter().for_each(|(scheme, address)| tracing::info!("listening on {scheme}://{address}"));
 
         let (scheme, address) = bound[peer_listener];
         let address = advertised.url(scheme, address);
@@ -57,17 +61,18 @@ impl Server {
         let stopped = tokio::spawn(async move {
             report.send(open_logs(&service, &address).await).ok();
             stopping.changed().await.ok();
-            service.begin_stopping();
+            timeout(LAST_WRITES_TIME, async { while serving.join_next().await.is_some() {} }).await.ok();
+            service.resign();
             serving.join_all().await;
             let closed = on_thread(move || {
                 service.registries.iter().filter_map(|hosted| hosted.store()).for_each(|store| store.close())
             });
-            tokio::time::timeout(CLOSE_TIMEOUT, closed).await.ok();
+            timeout(CLOSE_TIMEOUT, closed).await.ok();
         });
         let server = Self { url: local_url(bound[0]), stop, stopped };
         match opened.await.unwrap_or_else(|_| Err(Error::config("the server failed to start"))) {
             Ok(()) => {
-                bound.iter().for_each(|(scheme, address)| tracing::info!("listening on {scheme}://{address}"));
+                tracing::info!("ready to serve");
                 Ok(server)
             }
             Err(error) => {
@@ -82,7 +87,7 @@ impl Server {
         &self.url
     }
 
-    /// Hands leadership on, finishes the requests in flight and closes the logs.
+    /// Finishes the requests in flight, hands leadership on and closes the logs.
     pub async fn shutdown(self) {
         drop(self.stop);
         // The task fails only by a panic, which was reported when it happened.

@@ -26,6 +26,8 @@ use crate::listener::ClientCertificate;
 
 /// Marks a forwarded request, which is never forwarded again. It holds the sending node's random name.
 const FORWARDED_BY: HeaderName = HeaderName::from_static("schemawire-forwarded-by");
+/// The log that a forwarded request is meant for.
+const LOG: HeaderName = HeaderName::from_static("schemawire-log");
 /// The certificate of the original caller, as base64 DER.
 const CALLER: HeaderName = HeaderName::from_static("schemawire-caller-certificate");
 /// Headers that describe one connection and not the request.
@@ -111,6 +113,13 @@ impl Forwarder {
         Ok(BASE64_STANDARD.decode(claimed).ok().and_then(|der| ClientCertificate::parse(&der)))
     }
 
+    /// Whether the request was forwarded within another registry, whose dead leader had this node's address.
+    ///
+    /// Answering it would hand that registry's client an id from this one.
+    pub fn is_for_another_log(headers: &HeaderMap, cluster: Option<&Cluster>) -> bool {
+        headers.get(LOG).is_some_and(|log| cluster.is_none_or(|cluster| *log != cluster.log_name()))
+    }
+
     /// Whether this node's own answer says that the request is a write, and that nothing was written.
     pub fn is_needed_for(response: &Response) -> bool {
         response.extensions().get() == Some(&ErrorCode::NO_LEADER)
@@ -164,6 +173,9 @@ impl Forwarder {
             _ if status.tenure().is_some() => Attempt::Early(no_leader(cluster, status)),
             (_, Some(sender)) if *sender == self.name => Attempt::Answered(StatusCode::LOOP_DETECTED.into_response()),
             (_, Some(_)) => Attempt::Answered(StatusCode::MISDIRECTED_REQUEST.into_response()),
+            (Status { resigned: true, leader: Some(leader), .. }, _) if **leader == cluster.address => {
+                Attempt::Answered(ApiError::unavailable("This node is shutting down").into_response())
+            }
             (Status { seat: Seat::Barred(why), .. }, _) => refused(ErrorCode::NO_LEADER, why),
             (Status { leader: Some(leader), .. }, _) => self.forward(cluster, leader, request, body).await,
             _ if cluster.settings.leader_eligible => Attempt::Early(no_leader(cluster, status)),
@@ -178,7 +190,7 @@ impl Forwarder {
         let uncertain = |why: &str| {
             Attempt::Answered(failed(&format!("{why}; the write may or may not have taken effect")).into_response())
         };
-        let Some(outgoing) = self.outgoing(leader, request, body) else {
+        let Some(outgoing) = self.outgoing(cluster, leader, request, body) else {
             return Attempt::Misdirected(failed("that is not a URL; check its host.name"));
         };
         let replaced = async {
@@ -217,7 +229,7 @@ impl Forwarder {
         }
     }
 
-    fn outgoing(&self, leader: &str, request: &Parts, body: &Bytes) -> Option<Request<Body>> {
+    fn outgoing(&self, cluster: &Cluster, leader: &str, request: &Parts, body: &Bytes) -> Option<Request<Body>> {
         let mut outgoing = Request::new(Body::from(body.clone()));
         *outgoing.method_mut() = request.method.clone();
         *outgoing.uri_mut() = format!("{leader}{}", request.uri.path_and_query()?).parse().ok()?;
@@ -226,6 +238,7 @@ impl Forwarder {
         remove_hop_headers(headers);
         headers.remove(CALLER);
         headers.insert(FORWARDED_BY, self.name.clone());
+        headers.insert(LOG, cluster.log_name().try_into().ok()?);
         if let Some(caller) = request.extensions.get::<ClientCertificate>() {
             headers.insert(CALLER, BASE64_STANDARD.encode(&caller.der).try_into().ok()?);
         }

@@ -73,6 +73,7 @@ impl Tenure {
         let (halts, why) = match ending {
             Ending::Interrupted => {
                 tracing::info!("stopped leading");
+                self.next_attempt = Some(Instant::now() + RETRY_PAUSE);
                 return Writing::Idle;
             }
             Ending::Failed(why) => (false, why),

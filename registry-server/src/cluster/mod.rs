@@ -120,6 +120,11 @@ impl Cluster {
         self.probe.wake();
     }
 
+    /// Tells this registry's log from any other.
+    fn log_name(&self) -> String {
+        format!("{}/{}", self.kafka_cluster_id().unwrap_or_default(), self.settings.topic)
+    }
+
     /// The longest that a request waits for a leader: a dead one's session, and time for the next to start.
     fn election_wait(&self) -> Duration {
         self.settings.session_timeout + self.settings.timeout

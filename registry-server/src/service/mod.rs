@@ -5,7 +5,7 @@ mod hosted;
 
 use std::convert::Infallible;
 use std::panic::AssertUnwindSafe;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
 use axum::Json;
@@ -37,7 +37,6 @@ pub(crate) struct Service {
     pub access: Access,
     /// The default registry, then the named ones.
     pub registries: Vec<Hosted>,
-    is_stopping: AtomicBool,
     cors: Option<CorsLayer>,
     forwarder: Forwarder,
     metrics: Metrics,
@@ -61,7 +60,6 @@ impl Service {
             limits,
             access,
             registries: registries.into_iter().map(|settings| Hosted::new(settings, &metrics)).collect(),
-            is_stopping: AtomicBool::new(false),
             cors,
             forwarder: Forwarder::new(peers),
             metrics,
@@ -73,9 +71,8 @@ impl Service {
         }
     }
 
-    /// Turns unready and hands leadership on, while requests are still answered.
-    pub fn begin_stopping(&self) {
-        self.is_stopping.store(true, Ordering::Relaxed);
+    /// Hands leadership on, while requests are still answered.
+    pub fn resign(&self) {
         self.registries.iter().filter_map(|hosted| hosted.store()?.cluster()).for_each(|cluster| cluster.resign());
     }
 
@@ -146,6 +143,9 @@ impl Service {
             .try_acquire()
             .map_err(|_| ApiError::unavailable("Too many requests are in flight; see max.requests.in.flight"))?;
         let Open { store, api } = hosted.opened().await?;
+        if !is_get && Forwarder::is_for_another_log(&parts.headers, store.cluster()) {
+            return Ok(StatusCode::MISDIRECTED_REQUEST.into_response());
+        }
         let here = || api.handle(parts, path, body.bytes.clone());
         let mut response = here().await;
         if let Some(cluster) = store.cluster().filter(|_| Forwarder::is_needed_for(&response)) {
@@ -156,8 +156,7 @@ impl Service {
     }
 
     fn readiness(&self) -> Result<Response, ApiError> {
-        let stopping = self.is_stopping.load(Ordering::Relaxed).then(|| "The server is shutting down".to_owned());
-        match stopping.or_else(|| self.registries.iter().find_map(Hosted::unready)) {
+        match self.registries.iter().find_map(Hosted::unready) {
             Some(why) => Err(ApiError::unavailable(why)),
             None => Ok(Json(json!({"status": "ready"})).into_response()),
         }

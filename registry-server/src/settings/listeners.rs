@@ -45,15 +45,7 @@ impl Network {
         };
         let listeners = items(&listeners).map(|url| ListenerSettings::parse(url, properties));
         let listeners = listeners.collect::<Result<Vec<_>>>()?;
-        if listeners.iter().all(|listener| listener.tls.is_none()) {
-            let has_key =
-                ["ssl.keystore.location", "ssl.keystore.key"].iter().any(|key| properties.non_empty(key).is_some());
-            if has_key || asks_for_certificates(properties)?.is_some() {
-                return Err(Error::config(
-                    "the ssl settings have no effect without an https:// entry in listeners; add one, or remove them",
-                ));
-            }
-        }
+        require_use_of_tls_settings(&listeners, properties)?;
         let peer_listener = peer_listener(&listeners, properties)?;
         let advertised = Advertised {
             host: properties.non_empty("host.name").map(str::to_owned),
@@ -62,6 +54,26 @@ impl Network {
         let peers = listeners[peer_listener].peer_settings(idle_timeout)?;
         Ok(Self { listeners, peer_listener, advertised, peers })
     }
+}
+
+fn require_use_of_tls_settings(listeners: &[ListenerSettings], properties: &Properties) -> Result<()> {
+    let secure = || listeners.iter().filter(|listener| listener.tls.is_some());
+    let has_key = ["ssl.keystore.location", "ssl.keystore.key"].iter().any(|key| properties.non_empty(key).is_some());
+    if secure().next().is_none() && (has_key || asks_for_certificates(properties)?.is_some()) {
+        return Err(Error::config(
+            "the ssl settings have no effect without an https:// entry in listeners; add one, or remove them",
+        ));
+    }
+    for (key, _) in properties.below("listener.name.").iter() {
+        let name = key.split('.').next().unwrap_or_default();
+        if !secure().any(|listener| listener.name == name) {
+            return Err(Error::config(format_args!(
+                "listener.name.{key} has no effect, since no HTTPS listener is named {name:?}; \
+                 write a listener's name in lower case, or remove the setting"
+            )));
+        }
+    }
+    Ok(())
 }
 
 fn peer_listener(listeners: &[ListenerSettings], properties: &Properties) -> Result<usize> {

@@ -31,7 +31,7 @@ impl Http {
     }
 
     pub fn with_tls(url: &str, material: &TlsMaterial) -> Self {
-        let tls = https_config(material, false, true).unwrap();
+        let tls = https_config(material, url.starts_with("https:"), true).unwrap();
         let client = reqwest::Client::builder().tls_backend_preconfigured(tls).no_proxy().build().unwrap();
         let http = Self { url: url.trim_end_matches('/').to_owned(), client, headers: HeaderMap::new() };
         http.with_header("content-type", "application/vnd.schemaregistry.v1+json")

@@ -3,6 +3,8 @@
 mod authentication;
 mod bad_requests;
 mod conformance;
+#[cfg(unix)]
+mod deployment;
 mod fixtures;
 mod formats;
 mod housekeeping;
