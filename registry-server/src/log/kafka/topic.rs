@@ -15,6 +15,8 @@ use super::{Diagnostics, KafkaSettings, PARTITION, failed};
 const DEFAULT_MESSAGE_BYTES: usize = 1_048_588;
 const START_ATTEMPT: Duration = Duration::from_secs(2);
 const START_PAUSE: Duration = Duration::from_millis(50);
+/// Errors queue behind librdkafka's log lines, and a poll that is given no time ends at the first such line.
+const DRAIN_TIME: Duration = Duration::from_millis(10);
 
 /// Answers questions about the topic over a connection of its own, where they do not queue behind a reader's fetch.
 pub(crate) struct Topic {
@@ -60,7 +62,7 @@ impl Topic {
     /// The offset after the last one in use, open transactions included. The error is the cause, for people.
     pub fn end(&self) -> Result<i64, String> {
         let watermarks = self.client.fetch_watermarks(&self.settings.topic, PARTITION, self.settings.timeout);
-        let explanation = self.last_error();
+        let explanation = self.last_error(if watermarks.is_ok() { Duration::ZERO } else { DRAIN_TIME });
         watermarks.map(|(_, end)| end).map_err(|cause| explanation.map_or(cause.to_string(), |(_, why)| why))
     }
 
@@ -68,8 +70,8 @@ impl Topic {
         self.client.fetch_metadata(Some(&self.settings.topic), START_ATTEMPT)
     }
 
-    fn last_error(&self) -> Option<(Option<RDKafkaErrorCode>, String)> {
-        while self.client.poll(Duration::ZERO).is_some() {}
+    fn last_error(&self, drain_time: Duration) -> Option<(Option<RDKafkaErrorCode>, String)> {
+        while self.client.poll(drain_time).is_some() {}
         self.client.context().take_last_error()
     }
 
@@ -83,7 +85,7 @@ impl Topic {
                 Ok(value) => return Ok(value),
                 Err(cause) => cause,
             };
-            if let Some(latest) = self.last_error() {
+            if let Some(latest) = self.last_error(DRAIN_TIME) {
                 tracing::warn!(brokers, "waiting for Kafka: {}", latest.1);
                 explanation = Some(latest);
             }
