@@ -11,13 +11,13 @@ use schemawire_serde_json_schema::{JsonSchema, schemars};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-/// Values differ in their lengths and options, as real ones do, so that no branch is always the same.
-const SAMPLES: usize = 16;
-
 /// A record to measure.
 pub trait Record: Serialize + DeserializeOwned + PartialEq + Debug + Send + Sync + 'static {
     /// How rows call it, and its topic.
     const NAME: &str;
+
+    /// Values differ in their lengths and options, as real ones do, so that no branch is always the same.
+    const SAMPLES: usize = 16;
 
     /// The form that borrows its strings.
     type Borrowed<'a>: Serialize + Deserialize<'a>;
@@ -27,7 +27,7 @@ pub trait Record: Serialize + DeserializeOwned + PartialEq + Debug + Send + Sync
     /// The same values on every run.
     fn samples() -> Vec<Self> {
         let mut random = Rng::with_seed(7);
-        (0..SAMPLES).map(|_| Self::sample(&mut random)).collect()
+        (0..Self::SAMPLES).map(|_| Self::sample(&mut random)).collect()
     }
 }
 
@@ -130,6 +130,8 @@ macro_rules! define_row {
         }
     };
 }
+
+pub(crate) use with_columns;
 
 with_columns!(define_row);
 

@@ -49,9 +49,7 @@ impl Report {
 
     /// A row for the geometric mean of several inputs, then one for each. The times are ours and the peer's.
     pub fn mean(&mut self, measure: &str, inputs: &[(&str, [f64; 2])], target: Target, target_of_each: Target) {
-        let mean = |side: usize| {
-            Figure::Nanos((inputs.iter().map(|(_, times)| times[side].ln()).sum::<f64>() / inputs.len() as f64).exp())
-        };
+        let mean = |side: usize| Figure::geometric_mean(inputs.iter().map(|(_, times)| times[side]));
         self.compare(measure, mean(0), mean(1), target);
         for &(input, [ours, peer]) in inputs {
             self.compare(&format!("    {input}"), Figure::Nanos(ours), Figure::Nanos(peer), target_of_each);
@@ -87,6 +85,11 @@ impl Display for Report {
 }
 
 impl Figure {
+    pub fn geometric_mean(nanos: impl ExactSizeIterator<Item = f64>) -> Self {
+        let count = nanos.len() as f64;
+        Self::Nanos((nanos.map(f64::ln).sum::<f64>() / count).exp())
+    }
+
     fn times_as_good_as(self, peer: Self) -> f64 {
         match (self, peer) {
             (Self::Nanos(ours), Self::Nanos(peer)) | (Self::Megabytes(ours), Self::Megabytes(peer)) => peer / ours,

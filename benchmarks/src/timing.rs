@@ -14,6 +14,10 @@ static ALLOCATOR: AllocDisabler = AllocDisabler;
 const BATCH: Duration = Duration::from_micros(500);
 const ROUNDS: usize = 200;
 
+/// Calls that take milliseconds get fewer rounds: as many as fit in this time, and no fewer than [`LEAST_ROUNDS`].
+const LONGEST_RACE: Duration = Duration::from_secs(1);
+const LEAST_ROUNDS: usize = 20;
+
 /// Something to time. It is told how many calls to make, so that its loop has no indirect call.
 pub struct Contender<'a>(Box<dyn FnMut(usize) + 'a>);
 
@@ -68,7 +72,8 @@ impl<'a> Contender<'a> {
 pub fn race<const N: usize>(mut contenders: [Contender<'_>; N]) -> [f64; N] {
     let calls = contenders.each_mut().map(Contender::calls_per_batch);
     let mut best = [f64::INFINITY; N];
-    for _ in 0..ROUNDS {
+    let start = Instant::now();
+    for _ in (0..ROUNDS).take_while(|&round| round < LEAST_ROUNDS || start.elapsed() < LONGEST_RACE) {
         for ((contender, calls), best) in contenders.iter_mut().zip(calls).zip(&mut best) {
             *best = best.min(contender.time(calls).as_nanos() as f64 / calls as f64);
         }

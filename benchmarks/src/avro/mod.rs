@@ -1,10 +1,19 @@
-//! Avro beside serde_avro_fast, the fastest bare codec, and schema_registry_converter, the fastest SDK.
+//! Avro beside serde_avro_fast, the fastest bare codec, schema_registry_converter, the fastest SDK, and code that is
+//! written by hand for each struct.
 //!
-//! Our figures include framing and the cache. serde_avro_fast gets bare bodies and a reused configuration.
+//! Our figures include framing and the cache. serde_avro_fast and the hand-written code get bare bodies, and
+//! serde_avro_fast a reused configuration.
 
+mod by_hand;
+mod case;
 mod codec;
+mod dynamic;
+mod inputs;
 mod older;
 mod sdk;
+mod spread;
+mod table;
+mod wide;
 
 use schemawire_registry_core::Client;
 use schemawire_registry_server::TestRegistry;
@@ -13,8 +22,12 @@ use tokio::runtime::Runtime;
 
 use crate::Result;
 use crate::records::{Change, Order, Payment, Record};
-use crate::report::{Report, Target};
-use codec::Case;
+use crate::report::Report;
+use by_hand::ByHand;
+use case::Case;
+use inputs::{Attachment, Batch, Journal, Reply, Series, Trade};
+use table::{Measure, Table};
+use wide::Wide;
 
 /// Our nanoseconds and the peer's.
 type Times = [f64; 2];
@@ -26,50 +39,54 @@ struct Bench {
     client: Client,
 }
 
-/// The figures for one record.
-struct Figures {
-    name: &'static str,
-    encode: Times,
-    allocator_calls: u32,
-    owned: Times,
-    older: Times,
-    borrowed: Times,
-    serialize: Times,
-    deserialize: Times,
-}
-
-impl Figures {
-    fn measure<R: Record + AvroSchema>(bench: &Bench) -> Result<Self> {
-        let case = Case::<R>::new(bench)?;
-        Ok(Self {
-            name: R::NAME,
-            encode: case.encode()?,
-            allocator_calls: case.allocator_calls()?,
-            owned: case.decode_owned()?,
-            older: case.written_earlier()?.decode_owned()?,
-            borrowed: case.decode_borrowed()?,
-            serialize: sdk::serialize(&case)?,
-            deserialize: sdk::deserialize(&case)?,
-        })
-    }
-}
-
 pub fn run(report: &mut Report) -> Result<()> {
     let registry = TestRegistry::start();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let bench = Bench { runtime, client: registry.client(), registry };
-    let all =
-        [Figures::measure::<Payment>(&bench)?, Figures::measure::<Order>(&bench)?, Figures::measure::<Change>(&bench)?];
-    let calls: u32 = all.iter().map(|figures| figures.allocator_calls).sum();
+
+    let mut usual = Table::default();
+    let calls = usual_record::<Payment>(&bench, &mut usual)?
+        + usual_record::<Order>(&bench, &mut usual)?
+        + usual_record::<Change>(&bench, &mut usual)?;
     report.check("encode into a reused buffer: calls to the allocator", calls, "", "0", calls == 0);
-    let mut row = |measure: &str, times: f64, pick: fn(&Figures) -> Times| {
-        report.mean(measure, &all.each_ref().map(|it| (it.name, pick(it))), Target::Times(times), Target::None);
-    };
-    row("encode into a reused buffer / serde_avro_fast", 4.0, |it| it.encode);
-    row("decode, owned / serde_avro_fast", 2.0, |it| it.owned);
-    row("decode, owned, from an older schema / serde_avro_fast", 1.7, |it| it.older);
-    row("decode, borrowed / serde_avro_fast", 2.5, |it| it.borrowed);
-    row("async serialize / schema_registry_converter", 6.0, |it| it.serialize);
-    row("async deserialize / schema_registry_converter", 6.0, |it| it.deserialize);
-    Ok(())
+    usual.print(report, Measure::usual_target);
+
+    report.heading("avro, on unusual inputs");
+    let unusual = unusual_inputs(&bench)?;
+    unusual.print(report, Measure::unusual_target);
+    Table::print_overall(report, [&usual, &unusual]);
+
+    report.heading("avro, two threads sharing one instance / one thread");
+    spread::two_threads(&bench, report)
+}
+
+/// Takes every measure, and gives the number of calls that encoding made to the allocator.
+fn usual_record<R: Record + AvroSchema + ByHand>(bench: &Bench, table: &mut Table) -> Result<u32> {
+    let case = Case::<R>::derived(bench)?;
+    every_path(&case, table)?;
+    table.add(Measure::Older, R::NAME, case.written_earlier()?.decode_owned()?);
+    table.add(Measure::FromJson, R::NAME, case.messages.encode_json()?);
+    sdk::measure(&case, table)?;
+    case.allocator_calls()
+}
+
+fn unusual_inputs(bench: &Bench) -> Result<Table> {
+    let mut table = Table::default();
+    every_path(&Case::<Batch>::derived(bench)?, &mut table)?;
+    every_path(&Case::<Attachment>::derived(bench)?, &mut table)?;
+    every_path(&Case::<Series>::derived(bench)?, &mut table)?;
+    every_path(&Case::<Wide>::derived(bench)?, &mut table)?;
+    every_path(&Case::<Reply>::derived(bench)?, &mut table)?;
+    every_path(&inputs::non_ascii_orders(bench)?, &mut table)?;
+    every_path(&Journal::case(bench)?, &mut table)?;
+    every_path(&Case::<Trade>::derived(bench)?, &mut table)?;
+    every_path(&inputs::orders_with_fields_reversed(bench)?, &mut table)?;
+    spread::many_ids(bench, &mut table)?;
+    spread::many_topics(bench, &mut table)?;
+    Ok(table)
+}
+
+fn every_path<R: Record + ByHand>(case: &Case<'_, R>, table: &mut Table) -> Result<()> {
+    let measured = case.measure_codec(table).and_then(|()| case.messages.measure_dynamic(table));
+    measured.map_err(|error| format!("{}: {error}", case.messages.name).into())
 }

@@ -1,29 +1,33 @@
 //! Messages from an earlier version of a record's schema.
 
+use schemawire_registry_core::blocking::wait;
 use schemawire_serde_avro::{AvroSerializer, Decoder, Encoder, Generic, Schema};
 use serde_json::{Value, json};
 
-use super::codec::{Case, HEADER};
+use super::case::{Case, HEADER, Messages};
 use crate::Result;
 use crate::records::Record;
 
 impl<R: Record> Case<'_, R> {
     /// The same values, written when each record had a field that has since gone and lacked its last optional one.
     pub fn written_earlier(&self) -> Result<Self> {
-        let mut schema = serde_json::from_str(&self.schema)?;
+        let Messages { bench, name, .. } = self.messages;
+        let topic = format!("{name}-earlier");
+        let mut schema = serde_json::from_str(&self.messages.schema)?;
         age(&mut schema);
         let text = schema.to_string();
-        let (current, earlier): (Schema, Schema) = (self.schema.parse()?, text.parse()?);
+        let (current, earlier): (Schema, Schema) = (self.messages.schema.parse()?, text.parse()?);
         let (downgrade, upgrade) = (Decoder::resolving(&current, &earlier)?, Decoder::resolving(&earlier, &current)?);
-        let serializer = AvroSerializer::<Generic>::with_schema(&self.bench.client, &text)?;
+        let serializer = AvroSerializer::<Generic>::with_schema(&bench.client, &text)?;
         let (mut values, mut frames) = (Vec::new(), Vec::new());
-        for frame in &self.frames {
+        for frame in &self.messages.frames {
             let value: Generic = downgrade.decode(&frame[HEADER..])?;
             values.push(upgrade.decode(&Encoder::new(&earlier).encode(&value)?)?);
-            frames.push(self.bench.runtime.block_on(serializer.serialize(R::NAME, &value))?);
+            frames.push(wait(serializer.serialize(&topic, &value))?);
         }
         let (serializer, deserializer) = (self.serializer.clone(), self.deserializer.clone());
-        Ok(Self { bench: self.bench, values, frames, schema: text, serializer, deserializer })
+        let messages = Messages { bench, name, topic, schema: text, frames };
+        Ok(Self { messages, values, serializer, deserializer, is_in_order: false })
     }
 }
 

@@ -1,49 +1,61 @@
-//! The one-call async paths, beside schema_registry_converter.
+//! The one-call paths: async beside schema_registry_converter, and blocking beside async.
 
 use schema_registry_converter::async_impl::avro::{AvroDecoder, AvroEncoder};
 use schema_registry_converter::async_impl::schema_registry::SrSettings;
 use schema_registry_converter::schema_registry_common::SubjectNameStrategy;
 
-use super::codec::{Case, agree};
-use super::{Bench, Times};
-use crate::Result;
+use super::case::{Case, Messages};
+use super::table::{Measure, Table};
 use crate::records::Record;
 use crate::timing::{Contender, race};
+use crate::{Result, agree};
 
-fn settings(bench: &Bench) -> SrSettings {
-    SrSettings::new(bench.registry.url().to_owned())
-}
+pub const PEER: &str = "schema_registry_converter";
 
-pub fn serialize<R: Record>(case: &Case<'_, R>) -> Result<Times> {
-    let runtime = &case.bench.runtime;
-    // The peer writes with a subject's latest version, so it gets a subject that has just this one.
-    let topic = format!("{}-current", R::NAME);
-    runtime.block_on(case.serializer.for_topic(&topic))?;
-    let (encoder, subject) =
-        (AvroEncoder::new(settings(case.bench)), SubjectNameStrategy::TopicNameStrategy(topic, false));
-    for value in &case.values {
-        // It writes a map's entries in any order.
-        let frame = runtime.block_on(encoder.encode_struct(value, &subject))?;
-        agree(
-            "schema_registry_converter",
-            runtime.block_on(case.deserializer.deserialize(R::NAME, &frame))? == *value,
-        )?;
+impl Messages<'_> {
+    /// It writes with the subject's latest version, which is the only one.
+    pub fn peer_encoder(&self) -> (AvroEncoder, SubjectNameStrategy) {
+        (AvroEncoder::new(self.peer_settings()), SubjectNameStrategy::TopicNameStrategy(self.topic.clone(), false))
     }
-    Ok(race([
-        Contender::awaiting(runtime, &case.values, |value| case.serializer.serialize(R::NAME, value)),
-        Contender::awaiting(runtime, &case.values, |value| encoder.encode_struct(value, &subject)),
-    ]))
+
+    pub fn peer_decoder(&self) -> AvroDecoder {
+        AvroDecoder::new(self.peer_settings())
+    }
+
+    fn peer_settings(&self) -> SrSettings {
+        SrSettings::new(self.bench.registry.url().to_owned())
+    }
 }
 
-pub fn deserialize<R: Record>(case: &Case<'_, R>) -> Result<Times> {
-    let (runtime, decoder) = (&case.bench.runtime, AvroDecoder::new(settings(case.bench)));
-    let theirs =
+pub fn measure<R: Record>(case: &Case<'_, R>, table: &mut Table) -> Result<()> {
+    let Messages { bench, name, topic, frames, .. } = &case.messages;
+    let runtime = &bench.runtime;
+    let (serializer, deserializer) = (case.serializer.clone().blocking(), case.deserializer.clone().blocking());
+    let ((encoder, subject), decoder) = (case.messages.peer_encoder(), case.messages.peer_decoder());
+    let peer_decode =
         async |frame: &Vec<u8>| -> Result<R> { Ok(peer_avro::from_value(&decoder.decode(Some(frame)).await?.value)?) };
     for (value, frame) in case.pairs() {
-        agree("schema_registry_converter", runtime.block_on(theirs(frame))? == *value)?;
+        agree("Schemawire", serializer.serialize(topic, value)? == *frame)?;
+        // The peer writes a map's entries in any order.
+        let theirs = runtime.block_on(encoder.encode_struct(value, &subject))?;
+        agree(PEER, deserializer.deserialize(topic, &theirs)? == *value)?;
+        agree(PEER, runtime.block_on(peer_decode(frame))? == *value)?;
     }
-    Ok(race([
-        Contender::awaiting(runtime, &case.frames, |frame| case.deserializer.deserialize(R::NAME, frame)),
-        Contender::awaiting(runtime, &case.frames, |frame| theirs(frame)),
-    ]))
+
+    let [ours, blocking, peer] = race([
+        Contender::awaiting(runtime, &case.values, |value| case.serializer.serialize(topic, value)),
+        Contender::new(&case.values, |value| serializer.serialize(topic, value)),
+        Contender::awaiting(runtime, &case.values, |value| encoder.encode_struct(value, &subject)),
+    ]);
+    table.add(Measure::Serialize, name, [ours, peer]);
+    table.add(Measure::BlockingSerialize, name, [blocking, ours]);
+
+    let [ours, blocking, peer] = race([
+        Contender::awaiting(runtime, frames, |frame| case.deserializer.deserialize(topic, frame)),
+        Contender::new(frames, |frame| deserializer.deserialize(topic, frame)),
+        Contender::awaiting(runtime, frames, |frame| peer_decode(frame)),
+    ]);
+    table.add(Measure::Deserialize, name, [ours, peer]);
+    table.add(Measure::BlockingDeserialize, name, [blocking, ours]);
+    Ok(())
 }
