@@ -45,6 +45,7 @@ mod manual {
 
     pages! {
         json_schema: "json-schema.md",
+        avro: "avro.md",
         protobuf: "protobuf.md",
         readme: "../README.md",
         getting_started: "getting-started.md",
