@@ -1,8 +1,4 @@
-# Apache Kafka and the registry, for this machine only: there is no TLS and no login.
-#
-#   docker compose -f examples/docker-compose.yml up --wait
-#   export KAFKA_BOOTSTRAP_SERVERS=127.0.0.1:9092 SCHEMA_REGISTRY_URL=http://127.0.0.1:8081
-#   cargo run --example producer_consumer
+# Apache Kafka and the registry, for this machine only: there is no TLS and no login. See README.md.
 name: schemawire
 
 services:

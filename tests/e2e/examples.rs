@@ -89,6 +89,18 @@ pub const EXAMPLES: &[(&str, &[&str])] = &[
         ],
     ),
     (
+        "locked_down",
+        &[
+            "$ schemactl register",
+            "The service wrote and read Invoice { number: 1 }",
+            "as set up:",
+            "Invoice.note: record Invoice has no such field",
+            "auto-registering:",
+            "as the release:",
+            "error code 42205",
+        ],
+    ),
+    (
         "subject_strategy",
         &[
             "eu.payments-",
@@ -130,6 +142,10 @@ fn the_examples_need_neither_broker_nor_registry() {
         let printed = run_example(name, &[]);
         assert_prints(&printed, &["with its log in memory"]);
         assert_prints(&printed, parts);
+        // Only its own registry has the permissions.
+        if *name == "locked_down" {
+            assert_prints(&printed, &["auto-registering:", "error code 40301", "as the release:"]);
+        }
     }
 }
 
