@@ -5,6 +5,7 @@
 mod access;
 mod cluster;
 mod error;
+mod fuzzing;
 mod http;
 mod listener;
 mod log;
@@ -19,6 +20,8 @@ mod store;
 mod testing;
 
 pub use access::hash_password;
+#[doc(hidden)]
+pub use fuzzing::replay;
 #[doc(hidden)]
 pub use log::Record;
 pub use server::Server;
