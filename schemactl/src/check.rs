@@ -10,7 +10,7 @@ use schemawire_registry_core::blocking::wait;
 use schemawire_registry_core::model::{
     CompatibilityLevel, CompatibilityPolicy, Config, Mode, RegisteredSchema, SchemaRequest, Version, VersionRef,
 };
-use schemawire_registry_core::{AnySchema, Checks, Client, Conflict, Deleted, Direction, WriteOptions};
+use schemawire_registry_core::{AnySchema, Checks, Client, Conflict, Deleted, Difference, Direction, WriteOptions};
 use serde::Serialize;
 
 use crate::files::SchemaFile;
@@ -73,7 +73,7 @@ pub struct Break {
 impl From<Conflict> for Break {
     fn from(Conflict { direction, difference }: Conflict) -> Self {
         let direction = if direction == Direction::Backward { "backward" } else { "forward" };
-        let schemawire_registry_core::Difference { kind, path, description, remedy } = difference;
+        let Difference { kind, path, description, remedy } = difference;
         Self { direction, kind, path, description, remedy }
     }
 }

@@ -31,13 +31,15 @@ pub fn restore(client: &Client, backup: &Backup, dry_run: bool) -> Result<usize>
     let target = Backup::read(client)?;
     let plan = Plan::new(client, backup, &target);
     plan.check_conflicts()?;
+    plan.check_retired_ids()?;
     plan.check_writable()?;
     let missing = backup.versions.iter().filter(|entry| plan.is_missing(entry)).count();
     if !dry_run {
         let advice = "the import stopped, and may have left the registry in IMPORT mode; run it again to go on";
         plan.write(&stages).and_then(|()| plan.restore_modes()).context(advice)?;
-        if plan.steps > 0 {
-            plan.verify()?;
+        match plan.steps {
+            0 => verify(backup, &target.versions)?,
+            _ => verify(backup, &read::versions(client, false)?.0)?,
         }
     }
     Ok(missing)
@@ -143,6 +145,29 @@ impl<'a> Plan<'a> {
         }
     }
 
+    /// Messages may still carry an id whose schema was deleted for good. Giving it to the backup's schema is right only
+    /// if both come from one history, as a version in common or an unfinished import shows.
+    fn check_retired_ids(&self) -> Result<()> {
+        for ContextId { context, id: highest } in &self.target.highest_ids {
+            let entries = || self.backup.versions.iter().filter(|entry| entry.context() == context);
+            let is_importing =
+                [context_scope(context), None].iter().any(|it| self.found_mode(it) == Some(Mode::Import));
+            if is_importing || entries().any(|entry| self.held.contains_key(&entry.key())) {
+                continue;
+            }
+            let held = self.target.versions.iter().filter(|held| held.context() == context);
+            let held: BTreeSet<_> = held.map(|held| held.id).collect();
+            if let Some(entry) = entries().find(|entry| entry.id <= *highest && !held.contains(&entry.id)) {
+                bail!(
+                    "nothing was imported, because this registry may once have given the id {} of {entry} to another \
+                     schema; if it did not, run `schemactl mode --set IMPORT --force` first",
+                    entry.id
+                );
+            }
+        }
+        Ok(())
+    }
+
     /// Somebody locked such a scope on purpose, unless the mode came from this backup.
     fn check_writable(&self) -> Result<()> {
         let is_locked = |scope: &&Scope| {
@@ -227,26 +252,25 @@ impl<'a> Plan<'a> {
         concurrently(self.scopes.iter().filter(|scope| scope.is_some()), restore)?;
         wait(restore(&None))
     }
+}
 
-    /// A registry may drop what it does not support without a word, as Confluent's does with rules.
-    fn verify(&self) -> Result<()> {
-        let (versions, _) = read::versions(self.client, false)?;
-        let held = by_key(&versions);
-        let fault = |entry: &Entry| {
-            let fault = match held.get(&entry.key()) {
-                None => "is missing",
-                Some(held) if held.id != entry.id => "has another id",
-                Some(held) if held.deleted != entry.deleted => "differs in whether it is soft-deleted",
-                Some(held) if held.metadata != entry.metadata => "has other metadata",
-                Some(held) if held.rule_set != entry.rule_set => "has other rules",
-                Some(_) => return None,
-            };
-            Some(format!("{entry} {fault}"))
+/// A registry may drop what it does not support without a word, as Confluent's does with rules.
+fn verify(backup: &Backup, versions: &[Entry]) -> Result<()> {
+    let held = by_key(versions);
+    let fault = |entry: &Entry| {
+        let fault = match held.get(&entry.key()) {
+            None => "is missing",
+            Some(held) if held.id != entry.id => "has another id",
+            Some(held) if held.deleted != entry.deleted => "differs in whether it is soft-deleted",
+            Some(held) if held.metadata != entry.metadata => "has other metadata",
+            Some(held) if held.rule_set != entry.rule_set => "has other rules",
+            Some(_) => return None,
         };
-        let faults: Vec<_> = self.backup.versions.iter().filter_map(fault).collect();
-        ensure!(faults.is_empty(), "the registry took the backup, but with {}", listed(&faults, "difference"));
-        Ok(())
-    }
+        Some(format!("{entry} {fault}"))
+    };
+    let faults: Vec<_> = backup.versions.iter().filter_map(fault).collect();
+    ensure!(faults.is_empty(), "the registry took the backup, but with {}", listed(&faults, "difference"));
+    Ok(())
 }
 
 /// Works on several subjects at a time, and on each one's versions in order.

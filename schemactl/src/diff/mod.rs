@@ -14,7 +14,7 @@ use clap::Args;
 use indexmap::IndexMap;
 use schemawire_registry_core::blocking::wait;
 use schemawire_registry_core::model::{CompatibilityPolicy, VersionRef};
-use schemawire_registry_core::{AnySchema, Checks, Conflict, Deleted, Direction, Error, ResolvedReference};
+use schemawire_registry_core::{AnySchema, Checks, Conflict, Deleted, Difference, Direction, Error, ResolvedReference};
 use serde::Serialize;
 use serde_json::json;
 
@@ -165,7 +165,14 @@ fn conflicts(old: &Side, new: &Side, policy: CompatibilityPolicy) -> Result<Vec<
     let mut conflicts = Vec::new();
     for (direction, reader, writer) in [(Direction::Backward, new, old), (Direction::Forward, old, new)] {
         let differences = reader.schema.reading(&writer.schema, policy)?;
-        conflicts.extend(differences.into_iter().map(|difference| Conflict { direction, difference }));
+        let mut differences = differences.into_iter().peekable();
+        while let Some(difference) = differences.next() {
+            // Avro blames a union too for each break inside one of its branches, and that break comes next.
+            let is_inside = |next: &Difference| next.path.starts_with(&format!("{}/", difference.path));
+            if difference.kind != "MISSING_UNION_BRANCH" || !differences.peek().is_some_and(is_inside) {
+                conflicts.push(Conflict { direction, difference });
+            }
+        }
     }
     Ok(conflicts)
 }

@@ -63,6 +63,8 @@ struct Setup {
     side: Side,
     /// The subject or bare context with which ids are fetched.
     scope: Option<String>,
+    /// Whether the settings name the subject, from the topic.
+    follows_strategy: bool,
     reader: Option<(SchemaType, SchemaSource)>,
 }
 
@@ -85,6 +87,7 @@ impl FrameReader {
             topic: topic.unwrap_or_default().to_owned(),
             side,
             scope: scope.filter(|scope| !scope.is_empty()),
+            follows_strategy: topic.is_some() && options.subject.is_none() && options.context.is_none(),
             reader: reader.map(|file| (file.schema_type, file.source())),
         };
         let (avro_json, languages) = (options.avro_json, HashMap::new());
@@ -150,10 +153,15 @@ impl Setup {
 
     #[cold]
     fn deserializer<F: Format>(&self) -> Result<Deserializer<F>, Error> {
-        let scope = self.scope.clone();
-        let builder = Deserializer::builder(&self.client)
-            .properties(&self.properties, self.side)?
-            .subject_strategy(move |_: &str, _: Side, _: Option<&str>| scope.clone());
+        let mut builder = Deserializer::builder(&self.client).properties(&self.properties, self.side)?;
+        if !self.follows_strategy {
+            let scope = self.scope.clone();
+            // Without a subject there is no latest version, whatever an application's settings ask for.
+            if scope.as_deref().is_none_or(|scope| QualifiedSubject::parse(scope).name.is_empty()) {
+                builder = builder.use_latest_version(false);
+            }
+            builder = builder.subject_strategy(move |_: &str, _: Side, _: Option<&str>| scope.clone());
+        }
         match &self.reader {
             Some((_, source)) => builder.build_with_schema(source.clone()),
             None => builder.build_without_schema(),
