@@ -49,13 +49,8 @@ impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
         let status = self.status();
         let head = [(header::CONTENT_TYPE, HeaderValue::from_static(MEDIA_TYPE))];
-        // The code in the extensions lets the layers around the API react without reading the body.
-        (
-            status,
-            head,
-            axum::Extension(self.code),
-            axum::Json(ErrorBody { error_code: self.code, message: self.message }),
-        )
-            .into_response()
+        let body = axum::Json(ErrorBody { error_code: self.code, message: self.message.clone() });
+        // The error in the extensions lets the layers around the API react without reading the body.
+        (status, head, axum::Extension(self), body).into_response()
     }
 }

@@ -122,7 +122,7 @@ impl Forwarder {
 
     /// Whether this node's own answer says that the request is a write, and that nothing was written.
     pub fn is_needed_for(response: &Response) -> bool {
-        response.extensions().get() == Some(&ErrorCode::NO_LEADER)
+        response.extensions().get::<ApiError>().is_some_and(|error| error.code == ErrorCode::NO_LEADER)
     }
 
     /// Waits for a leader and has it answer. `here` runs the request on this node, in case it comes to lead.

@@ -105,7 +105,8 @@ impl Service {
         self.metrics.count_request(method, status, elapsed);
         let request_id = id.to_str().ok();
         if status.is_server_error() && !path.starts_with("/health/") {
-            tracing::warn!(request_id, %method, path, status = status.as_u16(), ?elapsed, "a request failed");
+            let why = response.extensions().get::<ApiError>().map(|error| error.message.as_str());
+            tracing::warn!(request_id, %method, path, status = status.as_u16(), ?elapsed, why, "a request failed");
         } else {
             tracing::debug!(request_id, %method, path, status = status.as_u16(), ?elapsed, "answered a request");
         }

@@ -14,7 +14,8 @@ use super::{Diagnostics, KafkaSettings, PARTITION, failed};
 /// Kafka's default `max.message.bytes`.
 const DEFAULT_MESSAGE_BYTES: usize = 1_048_588;
 const START_ATTEMPT: Duration = Duration::from_secs(2);
-const START_PAUSE: Duration = Duration::from_millis(50);
+const SHORTEST_ATTEMPT: Duration = Duration::from_millis(500);
+const RETRY_PAUSE: Duration = Duration::from_millis(50);
 /// Errors queue behind librdkafka's log lines, and a poll that is given no time ends at the first such line.
 const DRAIN_TIME: Duration = Duration::from_millis(10);
 
@@ -61,15 +62,29 @@ impl Topic {
 
     /// The offset after the last one in use, open transactions included. The error is the cause, for people.
     pub fn end(&self) -> Result<i64, String> {
-        let watermarks = self.client.fetch_watermarks(&self.settings.topic, PARTITION, self.settings.timeout);
-        let explanation = self.last_error(if watermarks.is_ok() { Duration::ZERO } else { DRAIN_TIME });
-        watermarks.map(|(_, end)| end).map_err(|cause| explanation.map_or(cause.to_string(), |(_, why)| why))
+        let KafkaSettings { topic, timeout, .. } = &self.settings;
+        let started = Instant::now();
+        // When the partition moves to another broker, a question fails at once or waits on the broker that is gone.
+        // That is no outage, so the first attempts are short.
+        loop {
+            let spent = started.elapsed();
+            let attempt = spent.min(timeout.saturating_sub(spent)).max(SHORTEST_ATTEMPT);
+            match self.client.fetch_watermarks(topic, PARTITION, attempt) {
+                Ok((_, end)) => {
+                    self.last_error(Duration::ZERO);
+                    return Ok(end);
+                }
+                Err(_) if started.elapsed() < *timeout => thread::sleep(RETRY_PAUSE),
+                Err(cause) => return Err(self.last_error(DRAIN_TIME).map_or(cause.to_string(), |(_, why)| why)),
+            }
+        }
     }
 
     fn metadata(&self) -> Result<Metadata, KafkaError> {
         self.client.fetch_metadata(Some(&self.settings.topic), START_ATTEMPT)
     }
 
+    /// Takes the latest error out of librdkafka's queue of events, which must not be left to grow.
     fn last_error(&self, drain_time: Duration) -> Option<(Option<RDKafkaErrorCode>, String)> {
         while self.client.poll(drain_time).is_some() {}
         self.client.context().take_last_error()
@@ -99,7 +114,7 @@ impl Topic {
                 (_, Some(RDKafkaErrorCode::SSL)) if why.contains("certificate") => "check the kafkastore.ssl settings",
                 _ if Instant::now() >= deadline => "gave up after kafkastore.init.timeout.ms",
                 _ => {
-                    thread::sleep(START_PAUSE);
+                    thread::sleep(RETRY_PAUSE);
                     continue;
                 }
             };

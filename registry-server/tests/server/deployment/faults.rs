@@ -2,7 +2,7 @@
 //!
 //! `SCHEMAWIRE_FAULT_SEED` picks another order and timing of the faults.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::sync::{Mutex, RwLock};
 use std::thread;
@@ -85,6 +85,10 @@ impl Load {
                 }
             }
         }
+    }
+
+    fn all_acknowledged(&self) -> Vec<Claim> {
+        self.acknowledged.iter().flat_map(|claims| claims.lock().unwrap().clone()).collect()
     }
 
     fn wait_for_writes(&self, nodes: impl IntoIterator<Item = usize>, count: usize) {
@@ -175,6 +179,26 @@ impl Run<'_> {
         }
         (0..NODES).for_each(|at| self.start_node(at));
     }
+
+    /// Compares what every node holds with all that clients have been told so far.
+    fn audit(&self) {
+        let acknowledged = self.load.all_acknowledged();
+        let held = self.nodes.iter().map(|node| {
+            // A miss makes the node catch up.
+            retried(|| node.get("/subjects/doomed/versions?deleted=true")).refused(40401);
+            node.versions().iter().map(Claim::listed).collect()
+        });
+        let held: Vec<BTreeSet<_>> = held.collect();
+        let all: Vec<_> = acknowledged.iter().chain(&self.purged).chain(held.iter().flatten()).collect();
+        assert_eq!(clash(&all, |claim| claim.id), None, "an id has had two meanings");
+        assert_eq!(clash(&all, |claim| (&claim.subject, claim.version)), None, "a version has had two meanings");
+        for (node, held) in self.nodes.iter().zip(held) {
+            let lost = acknowledged.iter().find(|claim| !held.contains(claim));
+            assert_eq!(lost, None, "an acknowledged write is not on {}", node.url);
+            assert_eq!(node.metric("unreadable_records_total"), 0.0, "the log gives an id to two schemas");
+        }
+        assert_eq!(*self.load.wrong_answers.lock().unwrap(), [""; 0]);
+    }
 }
 
 /// The first two claims that share a key.
@@ -192,11 +216,11 @@ fn no_acknowledged_write_is_lost_and_no_id_changes_meaning_on_its_own_broker() {
     let mut faults = vec![Fault::KillLeader, Fault::RestartBroker, Fault::DeleteHighestIdsAndCompact];
     faults.extend([Fault::PauseLeader; 3]);
     random.shuffle(&mut faults);
-    println!("seed {seed}: {faults:?}");
+    println!("seed {seed}");
 
     let (broker, load) = (Broker::start(&[]), Load::default());
     let topic = broker.topic();
-    let (nodes, purged) = thread::scope(|scope| {
+    thread::scope(|scope| {
         let mut run =
             Run { nodes: Vec::new(), broker: &broker, topic: &topic, load: &load, random, purged: Vec::new() };
         (0..NODES).for_each(|at| run.start_node(at));
@@ -206,28 +230,12 @@ fn no_acknowledged_write_is_lost_and_no_id_changes_meaning_on_its_own_broker() {
         }
         for fault in faults {
             load.wait_for_writes(0..NODES, run.random.usize(10..40));
+            println!("{fault:?}, after {} acknowledged writes", load.all_acknowledged().len());
             run.inflict(fault);
+            run.audit();
         }
         load.wait_for_writes(0..NODES, 20);
-        (std::mem::take(&mut run.nodes), std::mem::take(&mut run.purged))
+        let _quiet = load.turn.write().unwrap();
+        run.audit();
     });
-
-    let acknowledged = load.acknowledged.map(|claims| claims.into_inner().unwrap()).concat();
-    println!("{} writes were acknowledged", acknowledged.len());
-    let held = nodes.iter().map(|node| {
-        // A miss makes the node catch up.
-        retried(|| node.get("/subjects/doomed/versions?deleted=true")).refused(40401);
-        node.versions().iter().map(Claim::listed).collect()
-    });
-    let held: Vec<Vec<_>> = held.collect();
-    let all: Vec<_> = acknowledged.iter().chain(&purged).chain(held.iter().flatten()).collect();
-    assert_eq!(clash(&all, |claim| claim.id), None, "an id has had two meanings");
-    assert_eq!(clash(&all, |claim| (&claim.subject, claim.version)), None, "a version has had two meanings");
-    for (node, mut held) in nodes.iter().zip(held) {
-        held.sort();
-        let lost = acknowledged.iter().find(|claim| held.binary_search(claim).is_err());
-        assert_eq!(lost, None, "an acknowledged write is not on {}", node.url);
-        assert_eq!(node.metric("unreadable_records_total"), 0.0, "the log gives an id to two schemas");
-    }
-    assert_eq!(load.wrong_answers.into_inner().unwrap(), [""; 0]);
 }

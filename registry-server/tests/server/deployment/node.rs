@@ -129,7 +129,7 @@ impl Drop for Process {
         self.child.wait().ok();
         if thread::panicking() {
             let log = self.log();
-            let lines: Vec<_> = log.lines().filter(|line| !line.contains("audit")).collect();
+            let lines: Vec<_> = log.lines().filter(|line| !line.contains("request_id")).collect();
             eprintln!("--- process {}\n{}", self.child.id(), lines[lines.len().saturating_sub(40)..].join("\n"));
         }
     }

@@ -18,7 +18,7 @@ fn until_the_log_is_replayed_a_node_is_live_and_unready_and_never_says_not_found
     assert_mentions(&node.get("/health/ready").refused(503), &["replaying"]);
     assert_eq!(node.metric("ready"), 0.0);
     node.get("/schemas/ids/1").refused(503);
-    node.stop();
+    assert_mentions(&node.stop(), &["a request failed", "still replaying"]);
 
     let why = refusal(&mut command(&settings.with("kafkastore.init.timeout.ms", "1")));
     assert_mentions(&why, &[&address, "kafkastore.init.timeout.ms"]);
