@@ -187,7 +187,8 @@ impl<'a> Term<'a> {
         })?;
         let (first, last) = (offsets[0], offsets[offsets.len() - 1]);
         if first < cluster.replica.progress() {
-            return Err(self.fail(format!("the topic has shrunk to offset {first}"), not_leading()));
+            let why = format!("the reader is past offset {first}: this node was fenced, or the topic has lost records");
+            return Err(self.fail(why, not_leading()));
         }
         if self.expected_offset != Some(first) {
             read_to(cluster, first).map_err(|why| self.fail(why, not_leading()))?;
