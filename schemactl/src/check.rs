@@ -110,6 +110,7 @@ impl Check {
         ensure!(is_offline || session.has_registry(), "name a registry with --registry, or older files with --against");
         let client = (!is_offline || !options.reference.is_empty()).then(|| session.client()).transpose()?;
         let files = options.load_distinct(paths, client)?;
+        files.iter().for_each(SchemaFile::warn_of_ignored_types);
         let verdicts = match client.filter(|_| !is_offline) {
             Some(client) => self.against_registry(client, &files, &self.candidates.write_options(session)?)?,
             None => self.against_files(client, &files)?,

@@ -20,7 +20,8 @@ pub fn read_file(path: &Path) -> Result<String> {
         let mut bytes = Vec::new();
         decoded(File::open(path)?).take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
         ensure!(bytes.len() as u64 <= MAX_BYTES, "it is larger than {} MiB", MAX_BYTES >> 20);
-        String::from_utf8(bytes).context("it is not UTF-8")
+        // Protobuf's comments end only at LF, so in a file with CR alone the first would swallow the rest.
+        Ok(String::from_utf8(bytes).context("it is not UTF-8")?.replace("\r\n", "\n").replace('\r', "\n"))
     };
     read().with_context(|| format!("cannot read {}", path.display()))
 }

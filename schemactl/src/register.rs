@@ -58,6 +58,7 @@ impl Register {
         let files = self.candidates.options.load_distinct(&self.candidates.paths, Some(client))?;
         // A slip in the last file should not leave the first ones registered.
         files.iter().try_for_each(|file| file.parse(Checks::STORED).map(drop))?;
+        files.iter().for_each(SchemaFile::warn_of_ignored_types);
 
         let (mut done, mut versions) = (Vec::new(), Vec::new());
         let progress = Progress::new("Registering", Some(files.len()));

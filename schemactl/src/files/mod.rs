@@ -15,6 +15,7 @@ use schemawire_registry_core::model::{
 use schemawire_registry_core::{AnySchema, Checks, Client, ResolvedReference, SchemaSource};
 
 use self::link::Linker;
+use crate::output::{explain, note};
 use crate::registry::{self, Location, context_name};
 
 /// Whether an argument that could also be a subject means a file or folder. `x.proto:latest` is always a subject.
@@ -139,9 +140,23 @@ impl SchemaFile {
         match (parsed, self.missing.first()) {
             (Err(error), Some(name)) => bail!(
                 "{}\nNo file or subject has {name:?}; add --include FOLDER or --reference NAME=SUBJECT",
-                crate::output::explain(&error)
+                explain(&error)
             ),
             (parsed, _) => parsed,
+        }
+    }
+
+    /// Avro's rule is to ignore a logical type that is misspelt or invalid, so that a decimal turns into bare bytes.
+    pub fn warn_of_ignored_types(&self) {
+        let parsed = (self.schema_type == SchemaType::Avro).then(|| self.parse(Checks::STORED).ok()).flatten();
+        let nodes = parsed.iter().filter_map(AnySchema::downcast).flat_map(schemawire_serde_avro::Schema::nodes);
+        for (_, node) in nodes.filter(|(_, node)| node.logical.is_none() && !node.is_reference) {
+            if let Some(name) = node.properties.get("logicalType") {
+                let (path, plain) = (self.path.display(), node.kind.keyword());
+                note(format_args!(
+                    "warning: {path}: the logical type {name} is unknown or invalid, so it is plain {plain}"
+                ));
+            }
         }
     }
 

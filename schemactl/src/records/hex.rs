@@ -61,17 +61,21 @@ pub fn append_hex(bytes: &[u8], out: &mut Vec<u8>) -> Result<(), Error> {
     const_hex::encode_to_slice(bytes, &mut out[start..]).map_err(Error::data)
 }
 
-/// Replaces `bytes` with those that `digits` spell, which may follow `0x` and have spaces among them.
+/// Replaces `bytes` with those that `digits` spell, which may follow `0x` and have spaces between bytes.
 pub fn parse_hex(digits: &[u8], bytes: &mut Vec<u8>) -> Result<(), Error> {
     let digits = digits.strip_prefix(b"0x").or(digits.strip_prefix(b"0X")).unwrap_or(digits);
     bytes.resize(digits.len() / 2, 0);
     if const_hex::decode_to_slice(digits, bytes.as_mut_slice()).is_ok() {
         return Ok(());
     }
-    let digits: Vec<_> = digits.iter().copied().filter(|digit| !digit.is_ascii_whitespace()).collect();
-    if let Some(stray) = digits.iter().find(|digit| !digit.is_ascii_hexdigit()) {
+    if let Some(stray) = digits.iter().find(|digit| !digit.is_ascii_hexdigit() && !digit.is_ascii_whitespace()) {
         return Err(Error::data(format_args!("it is not hex: it holds `{}`", stray.escape_ascii())));
     }
-    *bytes = const_hex::decode(digits).map_err(|_| Error::data("it has an odd number of hex digits"))?;
+    // Two frames on a line would read as the first, since bytes after an Avro value are ignored.
+    let words: Vec<_> = digits.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()).collect();
+    if words.len() > 1 && words.iter().any(|word| word.len() != 2) {
+        return Err(Error::data("it holds several runs of hex digits; give each frame a line"));
+    }
+    *bytes = const_hex::decode(words.concat()).map_err(|_| Error::data("it has an odd number of hex digits"))?;
     Ok(())
 }

@@ -5,6 +5,7 @@ use std::io::{self, BufRead, BufReader, Read};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
+use memchr::memchr2;
 use schemawire_registry_core::Error;
 
 use crate::input::{MAX_BYTES, decoded};
@@ -17,6 +18,8 @@ pub struct Lines {
     input: BufReader<Box<dyn Read>>,
     line: Vec<u8>,
     number: usize,
+    follows_return: bool,
+    has_ended: bool,
 }
 
 /// Where a line is, and its text without the space around it.
@@ -33,30 +36,48 @@ impl Display for LineNumber {
 
 impl Lines {
     pub fn new() -> Self {
-        Self { input: BufReader::with_capacity(BUFFER_SIZE, Box::new(decoded(io::stdin()))), line: vec![], number: 0 }
+        let input = BufReader::with_capacity(BUFFER_SIZE, Box::new(decoded(io::stdin())) as _);
+        Self { input, line: Vec::new(), number: 0, follows_return: false, has_ended: false }
     }
 
     /// `on_idle` runs before each read that may have to wait, and ends the lines by returning false.
     pub fn next(&mut self, mut on_idle: impl FnMut() -> Result<bool>) -> Result<Option<Line<'_>>> {
-        loop {
-            if !self.input.buffer().contains(&b'\n') && !on_idle()? {
-                return Ok(None);
-            }
+        while !self.has_ended {
             self.line.clear();
             self.number += 1;
             let number = LineNumber(self.number);
-            let read = self.input.by_ref().take(MAX_BYTES + 1).read_until(b'\n', &mut self.line);
-            match read.with_context(|| format!("cannot read {number}"))? as u64 {
-                0 => return Ok(None),
-                length if length > MAX_BYTES && !self.line.ends_with(b"\n") => {
-                    self.input.skip_until(b'\n').with_context(|| format!("cannot read {number}"))?;
-                    let cause = Error::data(format_args!("it is longer than {} MiB", MAX_BYTES >> 20));
-                    return Ok(Some((number, Err(cause))));
+            loop {
+                if self.input.buffer().is_empty() && !on_idle()? {
+                    return Ok(None);
                 }
-                _ if self.line.trim_ascii().is_empty() => {}
-                _ => return Ok(Some((number, Ok(self.line.trim_ascii())))),
+                if self.read_more().with_context(|| format!("cannot read {number}"))? {
+                    break;
+                }
+            }
+            if self.line.len() as u64 > MAX_BYTES {
+                let cause = Error::data(format_args!("it is longer than {} MiB", MAX_BYTES >> 20));
+                return Ok(Some((number, Err(cause))));
+            }
+            if !self.line.trim_ascii().is_empty() {
+                return Ok(Some((number, Ok(self.line.trim_ascii()))));
             }
         }
+        Ok(None)
+    }
+
+    /// Says whether the line is complete. It ends at LF, CRLF or CR.
+    fn read_more(&mut self) -> io::Result<bool> {
+        let chunk = self.input.fill_buf()?;
+        self.has_ended = chunk.is_empty();
+        let start = usize::from(self.follows_return && chunk.first() == Some(&b'\n'));
+        let end = memchr2(b'\n', b'\r', &chunk[start..]).map(|length| start + length);
+        if self.line.len() as u64 <= MAX_BYTES {
+            self.line.extend_from_slice(&chunk[start..end.unwrap_or(chunk.len())]);
+        }
+        self.follows_return = end.is_some_and(|end| chunk[end] == b'\r');
+        let used = end.map_or(chunk.len(), |end| end + 1);
+        self.input.consume(used);
+        Ok(end.is_some() || self.has_ended)
     }
 }
 

@@ -114,8 +114,9 @@ fn lines_as_windows_and_people_write_them_give_the_same_result() {
     for input in [saved.as_bytes(), &utf16] {
         assert_eq!(shell.pipe("encode --subject orders", input).ok(), "00000000010200\n00000000010400\n");
     }
-    let decoded = shell.pipe("decode", "\u{feff}0x00000000011A00\r\n00 00 00 00 01 1a 00").ok();
-    assert_eq!(decoded, "{\"id\":13,\"note\":null}\n".repeat(2));
+    let decoded = shell.pipe("decode", "\u{feff}0x00000000011A00\r00000000011a00\r\n00 00 00 00 01 1a 00").ok();
+    assert_eq!(decoded, "{\"id\":13,\"note\":null}\n".repeat(3));
+    shell.pipe("decode", "\r\n\r00000000011a00 00000000011a00").fails(&["line 3: it holds several runs"]);
 }
 
 #[test]
@@ -142,4 +143,13 @@ fn a_closed_pipe_ends_a_command_quietly() {
         assert!(!outcome.err.contains("error") && !outcome.err.contains("pipe"), "{}", outcome.err);
         outcome.ok();
     }
+}
+
+#[test]
+fn a_line_past_the_limit_is_refused_and_the_next_is_read() {
+    let lines = "0".repeat(65 << 20) + "\n00000000010200";
+    assert_eq!(
+        orders().pipe("decode", lines).fails(&["line 1: it is longer than 64 MiB"]),
+        "{\"id\":1,\"note\":null}\n"
+    );
 }

@@ -105,15 +105,31 @@ fn a_fault_in_any_file_is_named_and_nothing_is_registered() {
 fn files_as_windows_saves_them_give_the_same_schemas() {
     let shell = Shell::new();
     let json = "{\n  \"title\": \"Größe\"\n}\n";
-    for (name, text) in
-        [("a.avsc", ADDRESS.replace(", ", ",\n")), ("a.proto", PLACE.replace("; ", ";\n")), ("a.json", json.into())]
-    {
+    for (name, text) in [
+        ("a.avsc", ADDRESS.replace(", ", ",\n")),
+        ("a.proto", PLACE.replace("; ", "; // why\n")),
+        ("a.json", json.into()),
+    ] {
         let saved = format!("\u{feff}{}", text.replace('\n', "\r\n"));
         let utf16: Vec<_> = saved.encode_utf16().flat_map(u16::to_le_bytes).collect();
         shell.register(name, name, &text);
-        for bytes in [saved.into_bytes(), utf16] {
+        for bytes in [saved.into_bytes(), utf16, text.replace('\n', "\r").into_bytes()] {
             has(&shell.write(name, bytes).run(&format!("register {name} --subject {name}")).ok(), &["unchanged"]);
         }
     }
     shell.write("latin.json", b"{\"title\": \"Gr\xf6\xdfe\"}").run("register latin.json").fails(&["not UTF-8"]);
+}
+
+#[test]
+fn a_logical_type_that_avro_ignores_gets_a_warning() {
+    let shell = Shell::new();
+    for (precision, is_ignored) in [("9", false), (r#""9""#, true)] {
+        shell
+            .write("price.avsc", format!(r#"{{"type": "bytes", "logicalType": "decimal", "precision": {precision}}}"#));
+        for command in ["check", "register"] {
+            let outcome = shell.run(&format!("{command} price.avsc"));
+            assert_eq!(outcome.err.contains(r#""decimal" is unknown or invalid"#), is_ignored, "{}", outcome.err);
+            outcome.ok();
+        }
+    }
 }
