@@ -50,6 +50,7 @@ mod manual {
         readme: "../README.md",
         getting_started: "getting-started.md",
         kafka: "kafka.md",
+        connect: "connect.md",
         codegen: "codegen.md",
         settings: "settings.md",
     }

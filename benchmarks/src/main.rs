@@ -2,6 +2,7 @@
 
 mod avro;
 mod broker;
+mod connect;
 mod extremes;
 mod json;
 mod kafka;
@@ -23,6 +24,7 @@ const PARTS: &[(&str, Part)] = &[
     ("avro", avro::run),
     ("json", json::run),
     ("protobuf", protobuf::run),
+    ("connect", connect::run),
     ("kafka", kafka::run),
     ("server", server::run),
 ];

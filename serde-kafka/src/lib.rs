@@ -1,6 +1,8 @@
 //! Typed Kafka producers and consumers over rdkafka, configured by the properties that Java clients use.
 
 mod config;
+#[cfg(feature = "connect")]
+pub mod connect;
 mod consumer;
 mod delivery;
 mod formats;

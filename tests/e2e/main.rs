@@ -14,6 +14,7 @@ mod kafka_clients;
 #[cfg(feature = "kafka-tls")]
 mod kafka_security;
 mod orders;
+mod pipeline;
 mod python;
 mod schema_files;
 mod selection;
