@@ -76,15 +76,6 @@ pub const EXAMPLES: &[(&str, &[&str])] = &[
         ],
     ),
     (
-        "pipeline",
-        &[
-            r#"Row: {"id":9007199254740993,"total":1234567890123456.78,"placed":20000}"#,
-            "Tombstone for order-1",
-            "Dead letter: ",
-            "2 written, 1 dead-lettered",
-        ],
-    ),
-    (
         "references",
         &[
             r#"Customer { name: "Ann", home: Address { city: "Oslo" } }"#,
@@ -118,6 +109,15 @@ pub const EXAMPLES: &[(&str, &[&str])] = &[
             "{ cents: 250 }",
             r#"Subjects: ["payments-"#,
             r#"-value"]"#,
+        ],
+    ),
+    (
+        "pipeline",
+        &[
+            r#"Row: {"id":9007199254740993,"total":1234567890123456.78,"placed":20000}"#,
+            "Tombstone for order-1",
+            "Dead letter: ",
+            "2 written, 1 dead-lettered",
         ],
     ),
 ];
