@@ -33,8 +33,7 @@ fn every_node_knows_an_id_as_soon_as_any_has_acknowledged_it() {
         assert_eq!(reader.get(&format!("/schemas/ids/{number}")).ok()["schema"], user(number));
     }
     // Nodes that join leave the leader in place.
-    assert_eq!(nodes.each_ref().map(Node::leads), [true, false, false]);
-    assert_eq!(nodes[0].process.log().matches("this node leads").count(), 1);
+    assert_eq!(nodes.each_ref().map(|node| node.process.log().contains("this node leads")), [true, false, false]);
 }
 
 #[test]

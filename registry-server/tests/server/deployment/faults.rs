@@ -164,15 +164,15 @@ impl Run<'_> {
         for path in ["/subjects/doomed", "/subjects/doomed?permanent=true"] {
             retried(|| self.nodes[leader].delete(path));
         }
+        let wait_until_forgotten = |node: &Node| wait_until("a deleted id to go", || node.get(&highest).status == 404);
+        self.nodes.iter().filter(|node| node.url != sleeper.url).for_each(wait_until_forgotten);
         thread::scope(|scope| {
             scope.spawn(|| self.topic.compact());
             thread::sleep(PAST_THE_SESSION);
         });
         assert!(self.topic.records().iter().all(|record| !String::from_utf8_lossy(&record.key).contains("doomed")));
         sleeper.process.signal("CONT");
-        for node in &self.nodes {
-            wait_until("every node to forget the deleted ids", || node.get(&highest).status == 404);
-        }
+        wait_until_forgotten(sleeper);
         // From here on, only the compacted log can remember them.
         for node in std::mem::take(&mut self.nodes) {
             node.stop();

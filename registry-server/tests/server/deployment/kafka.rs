@@ -1,5 +1,7 @@
 //! Topics and brokers for tests.
 
+use std::io::{Read, Write};
+use std::net::TcpStream;
 use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
@@ -143,6 +145,21 @@ impl Drop for Topic {
     }
 }
 
+/// Numbered as in Kafka's protocol.
+#[derive(Clone, Copy)]
+pub enum Resource {
+    Topic = 2,
+    Group = 3,
+    TransactionalId = 5,
+}
+
+#[derive(Clone, Copy)]
+pub enum Operation {
+    Read = 3,
+    Write = 4,
+    DescribeConfigs = 10,
+}
+
 /// A broker that one test has to itself.
 pub struct Broker {
     folder: Folder,
@@ -167,6 +184,22 @@ impl Broker {
 
     pub fn resume(&self) {
         self.run("start", &[]);
+    }
+
+    /// Adds an ACL. rdkafka has no call for that, so this writes version 1 of Kafka's CreateAcls request.
+    pub fn allow(&self, user: &str, operation: Operation, resource: Resource, name: &str) {
+        const HEADER: [u8; 10] = [0, 30, 0, 1, 0, 0, 0, 0, 0, 0];
+        const LITERAL: u8 = 3;
+        const ALLOW: u8 = 3;
+        let text = |text: &str| [&(text.len() as u16).to_be_bytes(), text.as_bytes()].concat();
+        let (name, principal, host) = (text(name), text(&format!("User:{user}")), text("*"));
+        let acl = [&[resource as u8], &*name, &[LITERAL], &principal, &host, &[operation as u8, ALLOW]].concat();
+        let request = [&HEADER[..], &1_u32.to_be_bytes(), &acl].concat();
+        let mut stream = TcpStream::connect(&self.address).unwrap();
+        stream.write_all(&[&(request.len() as u32).to_be_bytes(), &*request].concat()).unwrap();
+        let mut reply = [0; 18];
+        stream.read_exact(&mut reply).unwrap();
+        assert_eq!(reply[16..], [0, 0], "the error code of CreateAcls");
     }
 
     fn script(&self, action: &str) -> Command {

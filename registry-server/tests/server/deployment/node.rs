@@ -210,12 +210,15 @@ impl Node {
 
     /// Every version, live or not.
     pub fn versions(&self) -> Vec<Value> {
+        const PAGE: usize = 1000;
         let mut versions = Vec::new();
         loop {
-            let path = format!("/schemas?deleted=true&subjectPrefix=:*:&offset={}", versions.len());
-            match retried(|| self.get(&path)).ok() {
-                Value::Array(page) if !page.is_empty() => versions.extend(page),
-                _ => return versions,
+            let path = format!("/schemas?deleted=true&subjectPrefix=:*:&limit={PAGE}&offset={}", versions.len());
+            let page: Vec<Value> = serde_json::from_value(retried(|| self.get(&path)).ok()).unwrap();
+            let is_last = page.len() < PAGE;
+            versions.extend(page);
+            if is_last {
+                return versions;
             }
         }
     }

@@ -5,7 +5,7 @@ use std::net::TcpListener;
 use serde_json::json;
 
 use super::certificates::Authority;
-use super::kafka::Broker;
+use super::kafka::{Broker, Operation, Resource};
 use super::node::{Node, assert_mentions, command, refusal, wait_for, wait_until};
 use crate::fixtures::user;
 use crate::permissions::Files;
@@ -121,8 +121,27 @@ fn its_own_broker_is_reached_over_sasl_ssl_and_refusals_name_the_remedy() {
 
     let why = refusal(&mut command(&plain("registry", "hunter2")));
     assert!(why.contains("check the kafkastore.sasl settings") && !why.contains("hunter2"), "{why}");
-    assert_mentions(&refusal(&mut command(&plain("guest", "secret"))), &["allow this principal", &topic.name]);
     let stranger = files.write("stranger.pem", Authority::new().pem());
     let distrustful = plain("registry", "secret").with("kafkastore.ssl.truststore.location", stranger);
     assert_mentions(&refusal(&mut command(&distrustful)), &["check the kafkastore.ssl settings"]);
+
+    // Each missing permission is named in turn, and a running node notices when it is granted.
+    follower.stop();
+    let guest = plain("guest", "secret").with("kafkastore.timeout.ms", "15000");
+    let guest = guest.with("kafkagroup.session.timeout.ms", "10000");
+    for (operation, remedy) in [
+        (Operation::Write, "Describe, DescribeConfigs, Read and Write on the topic"),
+        (Operation::DescribeConfigs, "DescribeConfigs on it"),
+        (Operation::Read, "Read on it"),
+    ] {
+        wait_until(remedy, || refusal(&mut command(&guest)).contains(remedy));
+        broker.allow("guest", operation, Resource::Topic, &topic.name);
+    }
+    let node = Node::start(&guest);
+    wait_for_refusal(&node, "Read on that group");
+    broker.allow("guest", Operation::Read, Resource::Group, &topic.name);
+    let transactional_id = format!("schemawire-{}", topic.name);
+    node.process.wait_for_line(&format!("Write and Describe on the transactional id {transactional_id}"));
+    broker.allow("guest", Operation::Write, Resource::TransactionalId, &transactional_id);
+    assert_eq!(node.register_patiently("users", &user(2)), 2);
 }
