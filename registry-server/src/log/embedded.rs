@@ -26,18 +26,21 @@ pub(crate) struct EmbeddedLog {
 }
 
 impl EmbeddedLog {
-    /// Takes the log at `path` for this process. The first replay creates it.
+    /// Takes the log at `path` for this process, and creates it if it is missing.
     pub fn lock(path: &Path) -> Result<Self> {
         let failed = |cause: io::Error| Error::config(format_args!("cannot use {path:?}: {cause}")).with_source(cause);
         fs::create_dir_all(folder_of(path)).map_err(failed)?;
         let lock = File::create(path.with_extension("lock")).map_err(failed)?;
-        match lock.try_lock() {
-            Ok(()) => Ok(Self { path: path.to_owned(), database: None, _lock: lock }),
-            Err(TryLockError::Error(cause)) => Err(failed(cause)),
-            Err(TryLockError::WouldBlock) => Err(Error::config(format_args!(
+        lock.try_lock().map_err(|refusal| match refusal {
+            TryLockError::Error(cause) => failed(cause),
+            TryLockError::WouldBlock => Error::config(format_args!(
                 "another server is using {path:?}; stop it, or give this one its own --data-dir"
-            ))),
+            )),
+        })?;
+        if !path.try_exists().map_err(failed)? {
+            create(path).map_err(|cause| Error::config(format_args!("cannot create {path:?}: {cause}")))?;
         }
+        Ok(Self { path: path.to_owned(), database: None, _lock: lock })
     }
 
     pub fn path(&self) -> &Path {
@@ -52,10 +55,7 @@ impl EmbeddedLog {
     /// Opens the file and visits its records in order, each with its offset.
     pub fn replay(&mut self, mut visit: impl FnMut(i64, &Record)) -> Result<(), redb::Error> {
         self.database = None;
-        let database = Database::builder().set_cache_size(CACHE_BYTES).create(&self.path)?;
-        // Syncing a new file does not make its name durable.
-        #[cfg(unix)]
-        File::open(folder_of(&self.path))?.sync_all()?;
+        let database = Database::builder().set_cache_size(CACHE_BYTES).open(&self.path)?;
         match database.begin_read()?.open_table(RECORDS) {
             Err(redb::TableError::TableDoesNotExist(_)) => {}
             records => {
@@ -97,6 +97,19 @@ impl EmbeddedLog {
         self.database = Some(database);
         Ok(())
     }
+}
+
+/// The file gets its name only once it is whole. So a full disk or a kill leaves no half-made log behind, and an empty
+/// or unreadable one is always damage, never a reason to start ids at 1.
+fn create(path: &Path) -> Result<(), redb::Error> {
+    let draft = path.with_extension("new");
+    File::create(&draft)?;
+    drop(Database::create(&draft)?);
+    fs::rename(draft, path)?;
+    // Syncing a file does not make its name durable.
+    #[cfg(unix)]
+    File::open(folder_of(path))?.sync_all()?;
+    Ok(())
 }
 
 fn folder_of(path: &Path) -> &Path {

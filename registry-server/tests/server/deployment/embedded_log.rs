@@ -18,6 +18,13 @@ fn assert_holds(node: &Node, acknowledged: &[(u64, String)]) {
     }
 }
 
+/// To the server, this limit is a disk of so many blocks.
+fn with_file_size_limit(folder: &Folder, blocks: u32) -> Command {
+    let mut shell = Command::new("sh");
+    shell.args(["-c", &format!("ulimit -f {blocks} && exec \"$0\""), BINARY]);
+    configured(shell, &folder.settings())
+}
+
 #[test]
 fn acknowledged_writes_survive_kills_under_load() {
     let (folder, acknowledged) = (Folder::new(), Mutex::new(Vec::new()));
@@ -58,11 +65,7 @@ fn the_highest_id_outlives_its_schema_and_a_kill() {
 #[test]
 fn on_a_full_disk_writes_fail_reads_go_on_and_nothing_is_lost() {
     let folder = Folder::new();
-    let cramped = || {
-        let mut shell = Command::new("sh");
-        shell.args(["-c", "ulimit -f 8192 && exec \"$0\"", BINARY]);
-        Node::run(&mut configured(shell, &folder.settings()))
-    };
+    let cramped = || Node::run(&mut with_file_size_limit(&folder, 8192));
     let large = |number| user(number).replace("\"fields\"", &format!("\"doc\":\"{}\",\"fields\"", "x".repeat(200_000)));
     let node = cramped();
     let mut acknowledged = Vec::new();
@@ -90,6 +93,17 @@ fn on_a_full_disk_writes_fail_reads_go_on_and_nothing_is_lost() {
 }
 
 #[test]
+fn a_first_start_on_a_full_disk_leaves_nothing_in_the_way_of_the_next() {
+    let folder = Folder::new();
+    assert_mentions(&refusal(&mut with_file_size_limit(&folder, 1)), &["cannot create", folder.path()]);
+    // A disk that fills up a moment later leaves the file sized but unwritten.
+    for file in std::fs::read_dir(folder.path()).unwrap() {
+        std::fs::write(file.unwrap().path(), [0; 4096]).unwrap();
+    }
+    assert_eq!(Node::start(&folder.settings()).register("users", user(1)), 1);
+}
+
+#[test]
 fn a_folder_that_is_in_use_or_holds_a_damaged_log_is_refused() {
     let folder = Folder::new();
     let node = Node::start(&folder.settings());
@@ -99,7 +113,7 @@ fn a_folder_that_is_in_use_or_holds_a_damaged_log_is_refused() {
 
     let file = format!("{}/schemas.redb", folder.path());
     let whole = std::fs::read(&file).unwrap();
-    for damaged in [&whole[..whole.len() / 2], &whole[100..]] {
+    for damaged in [&whole[..whole.len() / 2], &whole[100..], &[]] {
         std::fs::write(&file, damaged).unwrap();
         assert_mentions(&refusal(&mut command(&folder.settings())), &["cannot open", &file]);
     }
