@@ -95,3 +95,14 @@ fn a_shutdown_does_not_wait_for_ever() {
     stuck.write_all(b"{").unwrap();
     assert_mentions(&node.stop(), &["shutdown.graceful.ms"]);
 }
+
+#[test]
+#[ignore = "needs Kafka"]
+fn a_lone_node_that_has_stopped_leading_refuses_a_late_write_instead_of_waiting() {
+    let topic = Topic::fresh();
+    let node = Node::lead(&topic.settings().with("shutdown.graceful.ms", "600000"));
+    let finish = node.begin_registration("users", &user(1));
+    node.process.signal("TERM");
+    node.process.wait_for_line("stopped leading");
+    assert_mentions(&finish(), &["503", "shutting down"]);
+}
