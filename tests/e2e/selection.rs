@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use schemawire::avro::{Avro, AvroDeserializer, AvroSerializer};
-use schemawire::model::{ErrorCode, Metadata, Rule, RuleSet, SchemaRequest, SchemaType, Version};
+use schemawire::model::{ErrorCode, Metadata, Rule, RuleMode, RuleSet, SchemaRequest, SchemaType, Version};
 use schemawire::testing::TestRegistry;
 use schemawire::{
     Client, Deserializer, ErrorKind, Format, IdPlacement, Listing, Properties, RecordNameStrategy, Result,
@@ -310,4 +310,26 @@ async fn a_schema_of_another_format_makes_a_bad_record() {
     register(&registry.client(), "orders-value", SchemaRequest::new(SchemaType::Json, "{}")).await;
     let error = reader::<Avro<Order>>(&registry, &[]).deserialize("orders", &order_frame(1)).await.unwrap_err();
     assert!(error.is_bad_record() && error.message().contains("is JSON"), "{error}");
+}
+
+#[tokio::test]
+async fn a_migration_rule_between_the_writer_and_the_reader_is_not_passed_over() {
+    let registry = TestRegistry::start();
+    let client = registry.client();
+    let release = |number: &str, migration_rules: Vec<Rule>| SchemaRequest {
+        metadata: Some(Metadata { properties: [("release".into(), number.into())].into(), ..Metadata::default() }),
+        rule_set: Some(RuleSet { migration_rules, ..RuleSet::default() }),
+        ..request::<Order>()
+    };
+    let to_cents = Rule { name: "to_cents".into(), mode: RuleMode::Upgrade, ..Rule::default() };
+    let retired = Rule { disabled: true, ..to_cents.clone() };
+    register(&client, "accounts-value", request::<Order>()).await;
+    register(&client, "accounts-value", release("2", vec![to_cents])).await;
+    register(&client, "accounts-value", release("3", vec![retired.clone()])).await;
+    register(&client, "accounts-value", release("4", vec![retired])).await;
+
+    let latest = reader::<Avro<Order>>(&registry, &[("use.latest.version", "true")]);
+    let error = latest.deserialize("accounts", &order_frame(1)).await.unwrap_err();
+    assert!(error.kind() == ErrorKind::Schema && error.message().contains("\"to_cents\""), "{error}");
+    assert_eq!(latest.deserialize("accounts", &order_frame(3)).await.unwrap(), ORDER);
 }

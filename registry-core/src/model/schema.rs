@@ -139,6 +139,14 @@ pub struct RegisteredSchema {
     pub deleted: Option<bool>,
 }
 
+impl RegisteredSchema {
+    /// A request with the same content, and no id or version.
+    pub fn to_request(&self) -> SchemaRequest {
+        let Self { schema, schema_type, references, metadata, rule_set, .. } = self.clone();
+        SchemaRequest { schema, schema_type, references, metadata, rule_set, ..SchemaRequest::default() }
+    }
+}
+
 /// One version of one subject.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]

@@ -2,6 +2,7 @@
 
 mod builder;
 mod from_properties;
+mod migration;
 mod mismatch;
 mod own;
 mod reading;

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use super::Content;
 use super::own::OwnSchema;
 use super::rules::Use;
 use super::settings::Settings;
+use super::{Content, migration};
 use crate::client::{Selected, lru};
+use crate::model::RegisteredSchema;
 use crate::snapshot::{Answer, Resolve};
 use crate::{
     Client, Error, ErrorKind, Format, MessagePath, ParsedSchema, ReaderSchema, ResolvedReference, ResolvedSchema,
@@ -51,10 +52,11 @@ impl<F: Format> ReadSelection<F> {
         }
         self.settings.rules.check(&writer.registered, Use::Read)?;
 
-        if let Some(Selected { schema: reader, refresh_at }) =
+        if let Some((subject, Selected { schema: reader, refresh_at })) =
             self.registered_reader(topic, subject, &writer, path).await?
         {
-            return Ok(Answer { value: self.plan_with_registered(&writer, &reader).await, refresh_at });
+            let steps = migration::steps(&self.client, &subject, &writer.registered, &reader.registered).await?;
+            return Ok(Answer { value: self.plan_with_registered(&writer, &reader, &steps).await, refresh_at });
         }
         let value = match &self.own {
             Some(own) => {
@@ -77,14 +79,14 @@ impl<F: Format> ReadSelection<F> {
         Ok(Answer { value, refresh_at: None })
     }
 
-    /// The latest or pinned version, if the settings ask for one and the program gave no text.
+    /// The subject and its latest or pinned version, if the settings ask for one and the program gave no text.
     async fn registered_reader(
         &self,
         topic: &str,
         subject: Option<String>,
         writer: &ResolvedSchema,
         path: &MessagePath,
-    ) -> Result<Option<Selected>> {
+    ) -> Result<Option<(String, Selected)>> {
         let settings = &self.settings;
         if self.own.as_ref().is_some_and(|own| !own.derived)
             || (settings.latest().is_none() && settings.pins.is_empty())
@@ -102,17 +104,19 @@ impl<F: Format> ReadSelection<F> {
         let pin = subject.as_deref().and_then(|subject| settings.pin(topic, subject));
         let Some(selector) = pin.or_else(|| settings.latest()) else { return Ok(None) };
         let subject = subject.ok_or_else(|| settings.unnamed_subject(topic))?;
-        self.client.select(&subject, &selector).await.map(Some)
+        let selected = self.client.select(&subject, &selector).await?;
+        Ok(Some((subject, selected)))
     }
 
-    async fn plan_with_registered(&self, writer: &ResolvedSchema, reader: &ResolvedSchema) -> Result<Arc<F::ReadPlan>> {
+    async fn plan_with_registered(
+        &self,
+        writer: &ResolvedSchema,
+        reader: &ResolvedSchema,
+        steps: &[RegisteredSchema],
+    ) -> Result<Arc<F::ReadPlan>> {
         let rules = &self.settings.rules;
         rules.check(&reader.registered, Use::Read)?;
-        let (old, new) = (&writer.registered, &reader.registered);
-        if (old.id.is_none() || old.id != new.id) && (old.guid.is_none() || old.guid != new.guid) {
-            rules.check(old, Use::Migrate)?;
-            rules.check(new, Use::Migrate)?;
-        }
+        steps.iter().try_for_each(|step| rules.check(step, Use::Migrate))?;
         let compile =
             |writer: &_| F::read_plan(writer, ReaderSchema::Chosen(&Arc::new(reader.parse()?)), &self.options);
         self.plan(writer, ReaderKey::Registered(Content::of(reader)), compile).await

@@ -122,9 +122,7 @@ impl<F: Format> Request<'_, F> {
         let mut identity = schema.registered.clone();
         if identity.id.is_none() && settings.placement == IdPlacement::Prefix {
             let subject = subject.ok_or_else(|| settings.unnamed_subject(self.topic))?;
-            let RegisteredSchema { schema, schema_type, references, metadata, rule_set, .. } = identity.clone();
-            let request =
-                SchemaRequest { schema, schema_type, references, metadata, rule_set, ..SchemaRequest::default() };
+            let request = identity.to_request();
             identity.id =
                 client.enrol(subject, Arc::new(request), Enrolment { register: false, normalize: false }).await?.id;
         }
