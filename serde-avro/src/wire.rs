@@ -24,6 +24,9 @@ pub(crate) fn put_bytes(out: &mut Vec<u8>, bytes: &[u8]) {
 
 /// Puts a count in front of what was appended from `start` on.
 pub(crate) fn insert_count(out: &mut Vec<u8>, start: usize, count: usize) {
+    if count < 64 {
+        return out.insert(start, 2 * count as u8);
+    }
     let end = out.len();
     put_count(out, count);
     let width = out.len() - end;

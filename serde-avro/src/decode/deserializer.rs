@@ -22,16 +22,24 @@ impl<'a, 'p, 'de> ValueReader<'a, 'p, 'de> {
     }
 }
 
-/// Methods that read one op directly and give any other to a method of [`Input`].
+/// Methods that read one op directly, also behind a union or a skipped field, and give any other to a method of
+/// [`Input`].
 macro_rules! deserialize_scalars {
     ($($($method:ident)|+: $op:pat => |$input:ident, $visitor:ident| $read:expr, else $general:ident;)*) => {$($(
         #[inline]
         fn $method<V: Visitor<'de>>(self, $visitor: V) -> Result<V::Value> {
-            let ($input, node) = self.open();
-            match node.op {
-                $op => $read,
-                _ => $input.$general(node, $visitor),
+            #[inline(never)]
+            fn indirect<'p, 'de, V: Visitor<'de>>(
+                $input: &mut Input<'p, 'de>,
+                node: &'p Node,
+                $visitor: V,
+            ) -> Result<V::Value> {
+                let node = $input.settle(node)?;
+                if let $op = node.op { $read } else { $input.$general(node, $visitor) }
             }
+
+            let ($input, node) = self.open();
+            if let $op = node.op { $read } else { indirect($input, node, $visitor) }
         }
     )+)*};
 }

@@ -6,6 +6,7 @@ use schemawire_registry_core::{Error, Result};
 use serde::de::value::{SeqDeserializer, StringDeserializer};
 use serde::de::{DeserializeSeed, Deserializer, Expected, MapAccess, Visitor};
 
+use super::byte_vec::give_bytes_as_items;
 use super::guess::Guess;
 use super::input::Input;
 use super::plan::{Node, Op};
@@ -109,7 +110,7 @@ impl<'p, 'de> Input<'p, 'de> {
     #[inline(never)]
     pub(super) fn visit_bytes_as_items<V: Visitor<'de>>(&mut self, node: &'p Node, visitor: V) -> Result<V::Value> {
         match self.underlying(node)? {
-            Token::Bytes(bytes) => give_items(bytes.iter().copied(), visitor),
+            Token::Bytes(bytes) => give_bytes_as_items(bytes, visitor),
             _ => Err(self.wrong_type(node, &visitor)),
         }
     }
@@ -194,7 +195,7 @@ fn give_json_number<'de, V: Visitor<'de>>(value: f64, visitor: V) -> Result<V::V
 }
 
 #[inline]
-fn give_items<'de, V: Visitor<'de>>(
+pub(super) fn give_items<'de, V: Visitor<'de>>(
     items: impl Iterator<Item: serde::de::IntoDeserializer<'de, Error>>,
     visitor: V,
 ) -> Result<V::Value> {

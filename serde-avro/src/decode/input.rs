@@ -169,7 +169,14 @@ impl<'p, 'de> Input<'p, 'de> {
 
 #[inline]
 pub(super) fn utf8(bytes: &[u8]) -> Result<&str> {
-    simdutf8::basic::from_utf8(bytes).map_err(|_| Error::data("the string is not valid UTF-8"))
+    // Below one of its blocks, simdutf8 falls back on the standard library, which takes short text a byte at a time.
+    let text = if bytes.len() < 64 { smoothutf8::from_utf8(bytes) } else { simdutf8::basic::from_utf8(bytes).ok() };
+    text.ok_or_else(not_utf8)
+}
+
+#[cold]
+fn not_utf8() -> Error {
+    Error::data("the string is not valid UTF-8")
 }
 
 /// A position among the blocks of an array or a map.

@@ -1,6 +1,7 @@
 //! Reading: a serde `Deserializer` that walks a plan.
 
 mod access;
+mod byte_vec;
 mod deserializer;
 mod general;
 mod guess;

@@ -42,7 +42,12 @@ pub(crate) enum Meaning {
 
 impl<'p, 'de> Input<'p, 'de> {
     /// Does what must come first and reads a union's index, which leaves the node of the value itself.
-    pub(crate) fn settle(&mut self, mut node: &'p Node) -> Result<&'p Node> {
+    #[inline]
+    pub(crate) fn settle(&mut self, node: &'p Node) -> Result<&'p Node> {
+        if let Op::Prepared(_) | Op::Nullable(..) | Op::Union(_) = node.op { self.unwrap(node) } else { Ok(node) }
+    }
+
+    fn unwrap(&mut self, mut node: &'p Node) -> Result<&'p Node> {
         loop {
             node = match &node.op {
                 Op::Prepared(prepared) => {
@@ -78,11 +83,20 @@ impl<'p, 'de> Input<'p, 'de> {
     }
 
     /// Passes over a value.
+    #[inline]
     pub(super) fn skip(&mut self, node: &'p Node) -> Result<()> {
         let node = self.settle(node)?;
-        match &node.op {
+        match node.op {
+            Op::Null => Ok(()),
             Op::String | Op::Bytes => self.bytes().map(drop),
             Op::Int | Op::Long => self.long().map(drop),
+            _ => self.skip_other(node),
+        }
+    }
+
+    #[inline(never)]
+    fn skip_other(&mut self, node: &'p Node) -> Result<()> {
+        match &node.op {
             Op::Enum(symbols) => self.symbol(symbols).map(drop),
             Op::Array(item) => self.each_item(|input| input.skip(item)),
             Op::Map(value) => self.each_entry(|input, _| input.skip(value)),

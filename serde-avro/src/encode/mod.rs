@@ -107,6 +107,10 @@ pub trait ToAvro {
 impl<T: Serialize + ?Sized> ToAvro for T {
     #[inline]
     fn write(&self, ValueWriter { out, op }: ValueWriter<'_, '_>) -> Result<()> {
+        // Serde would pass the bytes one at a time.
+        if let Ok(bytes) = castaway::cast!(self, &Vec<u8>) {
+            return out.binary(op, bytes);
+        }
         match self.serialize(out.writer(op)) {
             Ok(()) => Ok(()),
             Err(error) => out.follow_detour(op, self, error),

@@ -19,6 +19,15 @@ const MAX_BYTES: usize = 831;
 /// The most digits that always fit an `i128`.
 const SMALL_DIGITS: u32 = 38;
 
+const POWERS_OF_TEN: [i128; SMALL_DIGITS as usize + 1] = {
+    let (mut powers, mut exponent) = ([1; _], 1);
+    while exponent < powers.len() {
+        powers[exponent] = 10 * powers[exponent - 1];
+        exponent += 1;
+    }
+    powers
+};
+
 /// A number with a fixed count of digits after the point.
 pub(crate) enum Decimal {
     /// Nearly every real value, handled without allocating.
@@ -106,7 +115,10 @@ impl Decimal {
             return Ok(());
         };
         match self.small_at(precision, scale) {
-            Some(unscaled) => append_padded(out, without_sign_padding(&unscaled.to_be_bytes()), size),
+            Some(unscaled) => {
+                let padding = ((unscaled ^ (unscaled >> 127)).leading_zeros() as usize - 1) / 8;
+                append_padded(out, &unscaled.to_be_bytes()[padding..], size);
+            }
             None => append_padded(out, &self.big_at(precision, scale)?.to_signed_bytes_be(), size),
         }
         Ok(())
@@ -114,8 +126,9 @@ impl Decimal {
 
     fn small_at(&self, precision: u32, wanted: u32) -> Option<i128> {
         let Self::Small { unscaled, scale } = *self else { return None };
-        let unscaled = unscaled.checked_mul(10_i128.checked_pow(wanted.checked_sub(scale)?)?)?;
-        (unscaled.unsigned_abs() < 10_u128.pow(precision.min(SMALL_DIGITS))).then_some(unscaled)
+        let added = wanted.checked_sub(scale)?;
+        let limit = POWERS_OF_TEN[precision.min(SMALL_DIGITS).checked_sub(added)? as usize];
+        (unscaled.unsigned_abs() < limit.unsigned_abs()).then(|| unscaled * POWERS_OF_TEN[added as usize])
     }
 
     fn big_at(&self, precision: u32, scale: u32) -> Result<BigInt> {

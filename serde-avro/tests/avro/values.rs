@@ -86,6 +86,28 @@ fn the_schema_decides_how_bytes_are_written() {
 }
 
 #[test]
+fn a_visitor_of_the_programs_own_sees_each_byte() {
+    #[derive(Debug, PartialEq, Deserialize)]
+    struct Inverted(#[serde(deserialize_with = "invert")] Vec<u8>);
+    struct Invert;
+    impl<'de> serde::de::Visitor<'de> for Invert {
+        type Value = Vec<u8>;
+
+        fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            f.write_str("bytes")
+        }
+
+        fn visit_seq<A: serde::de::SeqAccess<'de>>(self, mut bytes: A) -> Result<Vec<u8>, A::Error> {
+            std::iter::from_fn(|| bytes.next_element::<u8>().transpose()).map(|byte| Ok(!byte?)).collect()
+        }
+    }
+    fn invert<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Vec<u8>, D::Error> {
+        from.deserialize_seq(Invert)
+    }
+    assert_eq!(decode(r#""bytes""#, &hex("04 00F0")).ok(), Some(Inverted(vec![0xFF, 0x0F])));
+}
+
+#[test]
 fn a_sequence_of_unknown_length_gets_its_count() {
     struct Evens(i32);
     impl Serialize for Evens {
