@@ -41,7 +41,10 @@ impl State {
             return Ok(());
         }
         self.note_spelling(&key, record, is_spelt_as_usual);
-        self.unsettled.remove(&key);
+        // A refused claim to an id stays a danger until a sound record replaces it under each spelling of its key.
+        if change.is_ok() && !self.spellings.contains_key(&key) {
+            self.unsettled.remove(&key);
+        }
         change.and_then(|change| self.change(&key, change, record.timestamp)).inspect_err(|_| {
             // Compaction would keep this record and drop the good one before it.
             if self.has_value(&key) {

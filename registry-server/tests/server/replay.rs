@@ -220,6 +220,20 @@ fn an_id_that_two_leaders_gave_out_keeps_its_first_meaning() {
 }
 
 #[test]
+fn a_refused_claim_is_erased_even_if_its_key_is_then_written_in_another_spelling() {
+    for later in ["{", &schema_value("s", 1, 2, &user(3))] {
+        let server = Server::on_log(vec![
+            schema_record("first", 1, 1, &user(1)),
+            record(OLD_KEY, Some(&schema_value("s", 1, 1, &user(2)))),
+            record(&schema_key("s", 1), Some(later)),
+        ]);
+        server.delete("/subjects/first/versions/1").ok();
+        assert_eq!(server.after_compaction().get("/schemas/ids/1").ok()["schema"], user(1));
+        assert_compaction_changes_nothing(&server);
+    }
+}
+
+#[test]
 fn an_unreadable_record_costs_no_other_and_its_id_is_never_issued() {
     let key = schema_key("broken", 1);
     let cases = [
