@@ -19,6 +19,9 @@ pub trait Record: Serialize + DeserializeOwned + PartialEq + Debug + Send + Sync
     /// Values differ in their lengths and options, as real ones do, so that no branch is always the same.
     const SAMPLES: usize = 16;
 
+    /// Whether it has anything to borrow.
+    const BORROWS: bool = true;
+
     /// The form that borrows its strings.
     type Borrowed<'a>: Serialize + Deserialize<'a>;
 
@@ -179,6 +182,7 @@ impl<T: Random> Random for Option<T> {
 }
 
 /// The next value of whatever type is wanted.
+#[inline(never)]
 pub fn any<T: Random>(random: &mut Rng) -> T {
     T::random(random)
 }

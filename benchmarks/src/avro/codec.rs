@@ -43,8 +43,7 @@ impl<R: Record + ByHand> Case<'_, R> {
         } else {
             table.add(Measure::Owned, name, race([our_reading, peers_reading]));
         }
-        // A record without text has nothing to borrow.
-        if std::any::type_name::<R::Borrowed<'_>>() != std::any::type_name::<R>() {
+        if R::BORROWS {
             table.add(Measure::Borrowed, name, self.decode_borrowed()?);
         }
         Ok(())

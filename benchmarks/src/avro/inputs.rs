@@ -77,6 +77,7 @@ by_hand!(Series { times, readings });
 impl Record for Series {
     const NAME: &str = "arrays of 10,000";
     const SAMPLES: usize = 2;
+    const BORROWS: bool = false;
     type Borrowed<'a> = Self;
 
     fn sample(random: &mut Rng) -> Self {
@@ -194,6 +195,7 @@ events! {
 
 impl Record for Journal {
     const NAME: &str = "union of 32 records";
+    const BORROWS: bool = false;
     type Borrowed<'a> = Self;
 
     fn sample(r: &mut Rng) -> Self {
@@ -264,6 +266,7 @@ impl ByHand for DateTime<Utc> {
 
 impl Record for Trade {
     const NAME: &str = "decimals and timestamps";
+    const BORROWS: bool = false;
     type Borrowed<'a> = Self;
 
     fn sample(r: &mut Rng) -> Self {

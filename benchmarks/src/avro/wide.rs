@@ -24,6 +24,7 @@ macro_rules! wide {
 
         impl Record for Wide {
             const NAME: &str = "500 fields";
+            const BORROWS: bool = false;
             type Borrowed<'a> = Self;
 
             fn sample(random: &mut Rng) -> Self {

@@ -139,7 +139,7 @@ impl<'p, 'de> Input<'p, 'de> {
         Ok(*bytes)
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn take(&mut self, length: i64) -> Result<&'de [u8]> {
         let split = usize::try_from(length).ok().and_then(|length| self.rest.split_at_checked(length));
         let Some((bytes, rest)) = split else { return Err(self.bad_length(length)) };
@@ -155,9 +155,16 @@ impl<'p, 'de> Input<'p, 'de> {
         }
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn bytes(&mut self) -> Result<&'de [u8]> {
-        let length = self.long()?;
+        // Most lengths take one byte, whose lowest bit is the sign.
+        let length = match *self.rest {
+            [short, ref rest @ ..] if short & 0x81 == 0 => {
+                self.rest = rest;
+                i64::from(short / 2)
+            }
+            _ => self.long()?,
+        };
         self.take(length)
     }
 

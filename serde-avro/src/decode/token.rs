@@ -111,6 +111,22 @@ impl<'p, 'de> Input<'p, 'de> {
         self.token_for(&node.op, &node.about)
     }
 
+    /// The same if the node is one of the usual scalars and has no logical type. Inlined into a `match`, the token
+    /// never goes through memory.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn plain_token(&mut self, node: &'p Node) -> Result<Option<Token<'p, 'de>>> {
+        Ok(Some(match node.op {
+            _ if node.about.logical.is_some() => return Ok(None),
+            Op::Null => Token::Null,
+            Op::Boolean => Token::Boolean(self.boolean()?),
+            Op::Int => Token::Int(self.int()?),
+            Op::Long => Token::Long(self.long()?),
+            Op::Double => Token::Double(f64::from_le_bytes(self.array()?)),
+            Op::String => Token::Text(self.text()?),
+            _ => return Ok(None),
+        }))
+    }
+
     /// The value of a settled node, as the reader's underlying type has it.
     #[inline]
     pub(crate) fn underlying(&mut self, node: &'p Node) -> Result<Token<'p, 'de>> {

@@ -107,20 +107,44 @@ fn write_time(writer: ValueWriter<'_, '_>, count: i64, logical: LogicalType) -> 
 impl FromAvro<'_> for Generic {
     fn read(reader: ValueReader<'_, '_, '_>) -> Result<Self> {
         let (input, node) = reader.open();
-        read_value(input, node).map(Self)
+        let mut value = Value::Null;
+        read_value(input, node, &mut value)?;
+        Ok(Self(value))
     }
 }
 
-fn read_value<'p>(input: &mut Input<'p, '_>, node: &'p Node) -> Result<Value> {
+/// Replaces the null in `place`. Returning a value and moving it there would cost more than reading it.
+#[inline]
+fn read_value<'p>(input: &mut Input<'p, '_>, node: &'p Node, place: &mut Value) -> Result<()> {
     let node = input.settle(node)?;
-    let value = read_bare_value(input, node)?;
-    Ok(match node.about.branch {
-        Some(index) => Value::Union(index, Box::new(value)),
-        None => value,
-    })
+    let Some(index) = node.about.branch else { return read_bare_value(input, node, place) };
+    let mut value = Box::new(Value::Null);
+    read_bare_value(input, node, &mut value)?;
+    fill(place, Value::Union(index, value));
+    Ok(())
 }
 
-fn read_bare_value<'p>(input: &mut Input<'p, '_>, node: &'p Node) -> Result<Value> {
+fn read_bare_value<'p>(input: &mut Input<'p, '_>, node: &'p Node, place: &mut Value) -> Result<()> {
+    match input.plain_token(node)? {
+        Some(Token::Null) => {}
+        Some(Token::Boolean(value)) => fill(place, Value::Boolean(value)),
+        Some(Token::Int(value)) => fill(place, Value::Int(value)),
+        Some(Token::Long(value)) => fill(place, Value::Long(value)),
+        Some(Token::Double(value)) => fill(place, Value::Double(value)),
+        Some(Token::Text(text)) => fill(place, Value::String(text.to_owned())),
+        _ => fill(place, read_other_value(input, node)?),
+    }
+    Ok(())
+}
+
+/// A null owns nothing, so the call that would drop it is spared.
+#[inline]
+fn fill(null: &mut Value, value: Value) {
+    std::mem::forget(std::mem::replace(null, value));
+}
+
+#[inline(never)]
+fn read_other_value<'p>(input: &mut Input<'p, '_>, node: &'p Node) -> Result<Value> {
     use LogicalType as L;
     let label = &node.about.label;
     let token = input.token(node)?;
@@ -162,19 +186,26 @@ fn read_bare_value<'p>(input: &mut Input<'p, '_>, node: &'p Node) -> Result<Valu
         (Token::Bytes(bytes), _) => Value::Fixed(bytes.len(), bytes.into_owned()),
         (Token::Array(item), _) => {
             let mut items = Vec::new();
-            input.each_item(|input| read_value(input, item).map(|item| items.push(item)))?;
+            input.each_item(|input| {
+                let index = items.len();
+                items.push(Value::Null);
+                read_value(input, item, &mut items[index])
+            })?;
             Value::Array(items)
         }
         (Token::Map(value), _) => {
             let mut entries = std::collections::HashMap::new();
-            input
-                .each_entry(|input, key| read_value(input, value).map(|value| _ = entries.insert(key.into(), value)))?;
+            input.each_entry(|input, key| {
+                read_value(input, value, entries.entry(key.to_owned()).insert_entry(Value::Null).into_mut())
+            })?;
             Value::Map(entries)
         }
         (Token::Record(record), _) => {
             let mut fields = Vec::with_capacity(record.fields.len());
             input.each_field(record, |input, field| {
-                read_value(input, &field.node).map(|value| fields.push((field.name.to_string(), value)))
+                let index = fields.len();
+                fields.push((String::from(&*field.name), Value::Null));
+                read_value(input, &field.node, &mut fields[index].1)
             })?;
             if record.is_reordered {
                 let mut placed: Vec<_> = record.fields.iter().map(|field| field.position).zip(fields).collect();

@@ -56,6 +56,20 @@ impl Printer {
     }
 
     fn bare_value<'p>(&mut self, input: &mut Input<'p, '_>, node: &'p Node) -> Result<()> {
+        match input.plain_token(node)? {
+            Some(Token::Null) => self.scalar(&()),
+            Some(Token::Boolean(value)) => self.scalar(&value),
+            Some(Token::Int(value)) => self.scalar(&value),
+            Some(Token::Long(value)) => self.scalar(&value),
+            Some(Token::Double(value)) if value.is_finite() => self.scalar(&value),
+            Some(Token::Double(value)) => self.scalar(&non_finite_text(value)),
+            Some(Token::Text(text)) => self.scalar(text),
+            _ => self.other_value(input, node),
+        }
+    }
+
+    #[inline(never)]
+    fn other_value<'p>(&mut self, input: &mut Input<'p, '_>, node: &'p Node) -> Result<()> {
         let token = input.token(node)?;
         if self.style == Style::PlainJson
             && let Some(meaning) = token.meaning(node)?

@@ -29,7 +29,7 @@ pub struct RecordWriter<'a, 'p> {
 type Frame = NonZeroUsize;
 
 impl<'a, 'p> RecordWriter<'a, 'p> {
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn open(ValueWriter { out, op }: ValueWriter<'a, 'p>) -> Result<Self> {
         let Op::Record(slot) = op else { return Err(out.mismatch(op, "record")) };
         let record = &out.plan.records[*slot];
@@ -74,7 +74,7 @@ impl<'a, 'p> RecordWriter<'a, 'p> {
         self.out.capture(key, |name| self.record.position(name))?
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn finish(self) -> Result<()> {
         if !self.pending.is_empty() || self.frame.is_some() {
             self.out.complete(self.record, self.pending, self.frame)?;
@@ -170,7 +170,7 @@ macro_rules! serialize_fields {
                 }
             }
 
-            #[inline]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn end(self) -> Result<()> {
                 self.finish()
             }

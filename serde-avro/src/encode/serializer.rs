@@ -303,7 +303,7 @@ impl<'a, 'p> Serializer for ValueWriter<'a, 'p> {
         MapWriter::open(writer, length)
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn serialize_struct(self, name: &'static str, _length: usize) -> Result<Self::SerializeStruct> {
         let writer =
             if let Op::Record(_) = self.op { self } else { self.narrow(|out, op| Self::struct_op(out, op, name))? };
