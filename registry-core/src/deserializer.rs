@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 
+use crate::framing::MessageIndexes;
 use crate::model::SchemaType;
 use crate::selection::ReadSelection;
 use crate::snapshot::{Entry, Snapshot};
@@ -125,13 +126,33 @@ impl<F: Format> Deserializer<F> {
     where
         F: Decode<'de, T>,
     {
-        let frame = self.frame(id_header, payload)?;
-        let decode =
-            |entry: &Arc<Entry<ReadSelection<F>>>| entry.with(|plan| F::decode(plan, frame.indexes, frame.body));
-        if let Some(done) = self.0.plans.peek(topic, frame.schema, decode) {
+        if let Some((plan, indexes, body)) = self.shortcut(topic, payload, id_header) {
+            return F::decode(plan, indexes, body);
+        }
+        if let Some(done) = self.decode_cached(topic, payload, id_header) {
             return done;
         }
-        decode(&self.load(topic, &frame).await?)
+        let frame = self.frame(id_header, payload)?;
+        self.load(topic, &frame).await?.with(|plan| F::decode(plan, frame.indexes, frame.body))
+    }
+
+    /// The usual case: an id in front, and a plan that needs no guard. With nothing to release afterwards, the value
+    /// is not copied on its way out, which for a small record costs as much as decoding it.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn shortcut<'de>(
+        &self,
+        topic: &str,
+        payload: &'de [u8],
+        id_header: Option<&[u8]>,
+    ) -> Option<(&F::ReadPlan, MessageIndexes<'de>, &'de [u8])> {
+        match Frame::split(payload, F::Schema::TYPE == SchemaType::Protobuf) {
+            Ok(Frame { schema: SchemaKey::Id(id), indexes, body })
+                if id_header.is_none() && self.0.bare_bodies.is_none() =>
+            {
+                Some((&**self.0.plans.permanent(topic, SchemaKey::Id(id))?, indexes, body))
+            }
+            _ => None,
+        }
     }
 
     /// [`deserialize_with_header`](Self::deserialize_with_header), or `None` where that would wait for the registry.
@@ -142,6 +163,17 @@ impl<F: Format> Deserializer<F> {
         payload: &'de [u8],
         id_header: Option<&[u8]>,
     ) -> Option<Result<T>>
+    where
+        F: Decode<'de, T>,
+    {
+        match self.shortcut(topic, payload, id_header) {
+            Some((plan, indexes, body)) => Some(F::decode(plan, indexes, body)),
+            None => self.decode_cached(topic, payload, id_header),
+        }
+    }
+
+    #[inline(never)]
+    fn decode_cached<'de, T>(&self, topic: &str, payload: &'de [u8], id_header: Option<&[u8]>) -> Option<Result<T>>
     where
         F: Decode<'de, T>,
     {

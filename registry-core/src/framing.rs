@@ -102,7 +102,7 @@ impl SchemaKey {
         }
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn split(bytes: &[u8]) -> Result<(Self, &[u8]), FramingError> {
         let truncated = |needed| FramingError::Truncated { found: bytes.len(), needed };
         match bytes {
@@ -159,8 +159,8 @@ impl<'i, 'p: 'i> Frame<'i, 'p> {
 }
 
 impl<'a> Frame<'a, 'a> {
-    #[inline]
-    fn split(bytes: &'a [u8], indexed: bool) -> Result<Self, FramingError> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn split(bytes: &'a [u8], indexed: bool) -> Result<Self, FramingError> {
         let (schema, rest) = SchemaKey::split(bytes)?;
         let (indexes, body) = match indexed {
             true => MessageIndexes::split(rest).ok_or(FramingError::MessageIndexes)?,

@@ -110,7 +110,11 @@ impl<F: Format> Serializer<F> {
     }
 
     #[inline]
-    async fn with_target<T>(&self, topic: &str, mut work: impl FnMut(&WriteTarget<F>) -> Result<T>) -> Result<T> {
+    async fn with_target<T>(
+        &self,
+        topic: &str,
+        mut work: impl FnMut(&WriteTarget<F::WritePlan>) -> Result<T>,
+    ) -> Result<T> {
         if let Some(done) = self.0.targets.peek(topic, (), |entry| entry.with(&mut work)) {
             return done;
         }
@@ -136,21 +140,24 @@ impl<F: Encode<<F as Format>::Value>> Serializer<F> {
     /// Gives the schema id and the encoded value.
     #[inline]
     pub async fn serialize(&self, topic: &str, value: &F::Value) -> Result<Vec<u8>> {
-        self.with_target(topic, |target| self.with_fresh_buffer(|out| target.write(value, out)).map(|(out, ())| out))
-            .await
+        self.with_target(topic, |target| {
+            self.with_fresh_buffer(|out| target.write::<F, _>(value, out)).map(|(out, ())| out)
+        })
+        .await
     }
 
     /// Appends the schema id and the encoded value. After an error `out` is as it was.
     #[inline]
     pub async fn serialize_into(&self, topic: &str, value: &F::Value, out: &mut Vec<u8>) -> Result<()> {
-        self.with_target(topic, |target| target.write(value, out)).await
+        self.with_target(topic, |target| target.write::<F, _>(value, out)).await
     }
 
     /// The full form: `None` is a tombstone, which needs no registry, and the id may go in a header.
     pub async fn serialize_record(&self, topic: &str, value: Option<&F::Value>) -> Result<Serialized> {
         let Some(value) = value else { return Ok(Serialized::default()) };
-        let write =
-            |target: &WriteTarget<F>| self.with_fresh_buffer(|out| target.write_record(self.0.side, value, out));
+        let write = |target: &WriteTarget<F::WritePlan>| {
+            self.with_fresh_buffer(|out| target.write_record::<F, _>(self.0.side, value, out))
+        };
         let (payload, header) = self.with_target(topic, write).await?;
         Ok(Serialized { payload: Some(payload), header })
     }
@@ -163,7 +170,7 @@ impl<F: Encode<<F as Format>::Value>> Serializer<F> {
         value: &F::Value,
         out: &mut Vec<u8>,
     ) -> Result<Option<IdHeader>> {
-        self.with_target(topic, |target| target.write_record(self.0.side, value, out)).await
+        self.with_target(topic, |target| target.write_record::<F, _>(self.0.side, value, out)).await
     }
 }
 
@@ -183,7 +190,7 @@ impl<F: Format> TopicWriter<F> {
     where
         F: Encode<T>,
     {
-        self.entry.with(|target| target.write(value, out))
+        self.entry.with(|target| target.write::<F, _>(value, out))
     }
 
     /// Like [`write`](Self::write), and returns the header if the id goes there.
@@ -192,7 +199,7 @@ impl<F: Format> TopicWriter<F> {
     where
         F: Encode<T>,
     {
-        self.entry.with(|target| target.write_record(self.side, value, out))
+        self.entry.with(|target| target.write_record::<F, _>(self.side, value, out))
     }
 
     /// The id or GUID that it writes now.
@@ -204,38 +211,40 @@ impl<F: Format> TopicWriter<F> {
     }
 }
 
-impl<F: Format> WriteTarget<F> {
+impl<P> WriteTarget<P> {
     #[inline]
-    fn write<T: ?Sized>(&self, value: &T, out: &mut Vec<u8>) -> Result<()>
+    fn write<F, T: ?Sized>(&self, value: &T, out: &mut Vec<u8>) -> Result<()>
     where
-        F: Encode<T>,
+        F: Encode<T, WritePlan = P>,
     {
         if let SchemaKey::Guid(_) = self.key {
             return Err(Error::config("the schema id goes in a header, so use serialize_record or write_record"));
         }
         let start = out.len();
-        self.write_id(value, out).and_then(|()| F::encode(&self.plan, value, out)).inspect_err(|_| out.truncate(start))
+        self.write_id::<F, T>(value, out)
+            .and_then(|()| F::encode(&self.plan, value, out))
+            .inspect_err(|_| out.truncate(start))
     }
 
     #[inline]
-    fn write_record<T: ?Sized>(&self, side: Side, value: &T, out: &mut Vec<u8>) -> Result<Option<IdHeader>>
+    fn write_record<F, T: ?Sized>(&self, side: Side, value: &T, out: &mut Vec<u8>) -> Result<Option<IdHeader>>
     where
-        F: Encode<T>,
+        F: Encode<T, WritePlan = P>,
     {
         if let SchemaKey::Id(_) = self.key {
-            return self.write(value, out).map(|()| None);
+            return self.write::<F, T>(value, out).map(|()| None);
         }
         let mut header = IdHeader { name: side.header_name(), value: Vec::with_capacity(24) };
-        self.write_id(value, &mut header.value)?;
+        self.write_id::<F, T>(value, &mut header.value)?;
         let start = out.len();
         F::encode(&self.plan, value, out).inspect_err(|_| out.truncate(start))?;
         Ok(Some(header))
     }
 
     #[inline]
-    fn write_id<T: ?Sized>(&self, value: &T, out: &mut Vec<u8>) -> Result<()>
+    fn write_id<F, T: ?Sized>(&self, value: &T, out: &mut Vec<u8>) -> Result<()>
     where
-        F: Encode<T>,
+        F: Encode<T, WritePlan = P>,
     {
         self.key.write(out);
         if let Some(path) = F::message_path(&self.plan, value)? {

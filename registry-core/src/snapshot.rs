@@ -12,6 +12,10 @@ use crate::{ErrorKind, MessagePath, Result, SchemaKey, runtime};
 
 /// Most programs use a few topics and ids. Those seen first get places that cost no hash and no atomic write to read.
 const FRONT_PLACES: usize = 8;
+/// The next ones get places that cost a hash, but still no atomic write.
+const ANNEX_PLACES: usize = 4096;
+/// How many neighbouring places of the annex an entry may take.
+const ANNEX_PROBES: usize = 8;
 const MOST_BUCKETS: usize = 512;
 const SHORTEST_REFRESH: Duration = Duration::from_millis(100);
 const RETRY_REFRESH: Duration = Duration::from_secs(5);
@@ -77,7 +81,7 @@ enum Slot<V> {
 }
 
 impl<R: Resolve> Entry<R> {
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn is(&self, topic: &str, key: R::Key) -> bool {
         self.key == key && *self.topic == *topic
     }
@@ -99,44 +103,66 @@ impl<R: Resolve> Entry<R> {
 
 pub(crate) struct Snapshot<R: Resolve> {
     pub resolver: Arc<R>,
-    front: [OnceLock<Arc<Entry<R>>>; FRONT_PLACES],
+    front: [Place<R>; FRONT_PLACES],
+    /// Allocated when first needed. It takes no entry that is refreshed, since that would go on for ever.
+    annex: OnceLock<Box<[Place<R>]>>,
     /// Each bucket is copied on write, so an insert costs the same in a full table as in an empty one.
     buckets: Box<[Bucket<R>]>,
     hasher: foldhash::fast::RandomState,
     room: Mutex<Room>,
 }
 
+/// An entry here is never evicted.
+type Place<R> = OnceLock<Arc<Entry<R>>>;
+
 type Bucket<R> = ArcSwap<Vec<Arc<Entry<R>>>>;
 
 struct Room {
-    in_front: usize,
-    in_buckets: usize,
+    in_all: usize,
+    in_places: usize,
     /// The bucket that last lost an entry.
     hand: usize,
 }
 
 impl<R: Resolve> Snapshot<R> {
     pub fn new(resolver: R, capacity: usize) -> Self {
-        // Entries in front are never evicted, so they get only a share of a small capacity.
-        let in_front = FRONT_PLACES.min(capacity / 4);
         let empty = Arc::new(Vec::new());
         let buckets = capacity.clamp(1, MOST_BUCKETS).next_power_of_two();
         Self {
             resolver: Arc::new(resolver),
             front: Default::default(),
+            annex: OnceLock::new(),
             buckets: (0..buckets).map(|_| ArcSwap::new(Arc::clone(&empty))).collect(),
             hasher: Default::default(),
-            room: Mutex::new(Room { in_front, in_buckets: (capacity - in_front).max(1), hand: 0 }),
+            // Entries in places are never evicted, so they get only a share of the capacity.
+            room: Mutex::new(Room { in_all: capacity.max(1), in_places: capacity / 4, hand: 0 }),
         }
+    }
+
+    /// The value for `topic` and `key`, if it can neither change nor be evicted.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn permanent(&self, topic: &str, key: R::Key) -> Option<&R::Value> {
+        if let Slot::Lasting(value) = &self.placed(topic, key)?.slot { Some(value) } else { None }
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn placed(&self, topic: &str, key: R::Key) -> Option<&Arc<Entry<R>>> {
+        if let Some(entry) = self.front_place(topic, key).get()
+            && entry.is(topic, key)
+        {
+            return Some(entry);
+        }
+        let places = self.annex_places(self.annex.get()?, topic, key.hint());
+        places.iter().map_while(OnceLock::get).find(|entry| entry.is(topic, key))
     }
 
     /// Runs `work` on the entry for `topic` and `key`, if there is one.
     #[inline]
     pub fn peek<T>(&self, topic: &str, key: R::Key, work: impl FnOnce(&Arc<Entry<R>>) -> T) -> Option<T> {
         let bucket;
-        let entry = match self.front_place(topic, key).get() {
-            Some(entry) if entry.is(topic, key) => entry,
-            _ => {
+        let entry = match self.placed(topic, key) {
+            Some(entry) => entry,
+            None => {
                 bucket = self.bucket(topic, key).load();
                 bucket.iter().find(|entry| entry.is(topic, key))?
             }
@@ -167,26 +193,40 @@ impl<R: Resolve> Snapshot<R> {
         if let Some(earlier) = self.peek(&entry.topic, entry.key, Arc::clone) {
             return Some(earlier);
         }
-        if room.in_front > 0 && self.front_place(&entry.topic, entry.key).set(Arc::clone(entry)).is_ok() {
-            room.in_front -= 1;
-            return None;
-        }
-        while room.in_buckets == 0 {
+        while room.in_all == 0 {
             room.hand = (room.hand + 1) % self.buckets.len();
             let bucket = &self.buckets[room.hand];
             if let [_oldest, rest @ ..] = bucket.load_full().as_slice() {
                 bucket.store(Arc::new(rest.to_vec()));
-                room.in_buckets += 1;
+                room.in_all += 1;
             }
+        }
+        room.in_all -= 1;
+        if room.in_places > 0 && self.place(entry) {
+            room.in_places -= 1;
+            return None;
         }
         let bucket = self.bucket(&entry.topic, entry.key);
         bucket.store(Arc::new(bucket.load().iter().chain([entry]).cloned().collect()));
-        room.in_buckets -= 1;
         None
     }
 
+    /// Whether the entry found a free place.
+    fn place(&self, entry: &Arc<Entry<R>>) -> bool {
+        let take = |place: &Place<R>| place.set(Arc::clone(entry)).is_ok();
+        let annex = || self.annex.get_or_init(|| (0..ANNEX_PLACES + ANNEX_PROBES).map(|_| Place::new()).collect());
+        take(self.front_place(&entry.topic, entry.key))
+            || matches!(entry.slot, Slot::Lasting(_))
+                && self.annex_places(annex(), &entry.topic, entry.key.hint()).iter().any(take)
+    }
+
     #[inline]
-    fn front_place(&self, topic: &str, key: R::Key) -> &OnceLock<Arc<Entry<R>>> {
+    fn annex_places<'a>(&self, annex: &'a [Place<R>], topic: &str, hint: usize) -> &'a [Place<R>] {
+        &annex[self.hasher.hash_one((topic, hint)) as usize % ANNEX_PLACES..][..ANNEX_PROBES]
+    }
+
+    #[inline]
+    fn front_place(&self, topic: &str, key: R::Key) -> &Place<R> {
         &self.front[topic.len().wrapping_add(key.hint()) % FRONT_PLACES]
     }
 

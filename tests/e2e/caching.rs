@@ -143,6 +143,30 @@ async fn one_schema_is_registered_for_each_topic_and_small_caches_only_cost_requ
 }
 
 #[tokio::test]
+async fn many_topics_and_ids_each_keep_their_own_plan_whatever_the_capacity() {
+    let registry = TestRegistry::start();
+    let mut records = Vec::new();
+    for number in 0..60 {
+        // The bodies are all alike, so only the plan tells the values apart.
+        let (topic, symbol) = (format!("t{:02}", number / 2), format!("S{number}"));
+        let schema = json!({"type": "enum", "name": "E", "symbols": [symbol], "default": symbol}).to_string();
+        let serializer = AvroSerializer::<Value>::with_schema(&registry.client(), schema).unwrap();
+        records.push((serializer.serialize(&topic, &json!(symbol)).await.unwrap(), topic, symbol));
+    }
+    for capacity in [1, 48, 10_000] {
+        let client = schemawire::Client::builder(registry.url()).cache_capacity(capacity).build().unwrap();
+        let deserializer = AvroDeserializer::<Value>::new(&client).unwrap();
+        for (frame, topic, symbol) in records.iter().chain(&records) {
+            assert_eq!(deserializer.deserialize(topic, frame).await.unwrap(), *symbol);
+        }
+        let is_cached = |(frame, topic, _): &&(Vec<u8>, String, String)| {
+            deserializer.deserialize_if_cached::<Value>(topic, frame, None).is_some()
+        };
+        assert_eq!(records.iter().filter(is_cached).count(), capacity.min(records.len()));
+    }
+}
+
+#[tokio::test]
 async fn latest_is_refreshed_in_the_background_and_outlasts_an_outage() {
     let gateway = gateway_with_order().await;
     let client = gateway.builder().latest_cache(10, OFTEN).build().unwrap();

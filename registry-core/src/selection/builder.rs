@@ -41,7 +41,8 @@ impl<F: Format> sealed::Built<F> for Serializer<F> {
 
     fn build(builder: Builder<F, Self>, schema: Option<(SchemaSource, bool)>) -> Result<Self> {
         let own = builder.own_schema(schema)?;
-        WriteSelection::new(builder.client, builder.settings, builder.options, own).map(Self::from_selection)
+        WriteSelection::<F>::new(builder.client, builder.settings, builder.options, F::write_plan, own)
+            .map(Self::from_selection)
     }
 }
 
@@ -50,7 +51,13 @@ impl<F: Format> sealed::Built<F> for Deserializer<F> {
 
     fn build(builder: Builder<F, Self>, schema: Option<(SchemaSource, bool)>) -> Result<Self> {
         let own = builder.own_schema(schema)?;
-        Self::from_selection(ReadSelection::new(builder.client, builder.settings, builder.options, own))
+        Self::from_selection(ReadSelection::<F>::new(
+            builder.client,
+            builder.settings,
+            builder.options,
+            F::read_plan,
+            own,
+        ))
     }
 }
 

@@ -14,14 +14,20 @@ use crate::{
     Result, SchemaKey,
 };
 
-pub(crate) struct ReadSelection<F: Format> {
+pub(crate) type ReadSelection<F> = Reading<<F as Format>::Schema, <F as Format>::Options, <F as Format>::ReadPlan>;
+
+/// It does not depend on the type of the values, so a program compiles it once for each format.
+pub(crate) struct Reading<S, O, P> {
     pub client: Client,
     pub settings: Settings,
-    options: F::Options,
-    own: Option<OwnSchema<F::Schema>>,
+    options: O,
+    read_plan: Compile<S, O, P>,
+    own: Option<OwnSchema<S>>,
     /// A pair that cannot be read will never be, so that error is kept too.
-    plans: moka::future::Cache<(Content, ReaderKey), Result<Arc<F::ReadPlan>>>,
+    plans: moka::future::Cache<(Content, ReaderKey), Result<Arc<P>>>,
 }
+
+type Compile<S, O, P> = fn(&Arc<S>, ReaderSchema<'_, S>, &O) -> Result<P>;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum ReaderKey {
@@ -30,21 +36,22 @@ enum ReaderKey {
     Writer,
 }
 
-impl<F: Format> ReadSelection<F> {
+impl<S: ParsedSchema, O: Send + Sync + 'static, P: Send + Sync + 'static> Reading<S, O, P> {
     pub(super) fn new(
         client: Client,
         settings: Settings,
-        options: F::Options,
-        own: Option<OwnSchema<F::Schema>>,
+        options: O,
+        read_plan: Compile<S, O, P>,
+        own: Option<OwnSchema<S>>,
     ) -> Self {
         let plans = lru(client.cache_capacity(), None);
-        Self { client, settings, options, own, plans }
+        Self { client, settings, options, read_plan, own, plans }
     }
 
-    async fn choose(&self, topic: &str, key: SchemaKey, path: &MessagePath) -> Result<Answer<Arc<F::ReadPlan>>> {
+    async fn choose(&self, topic: &str, key: SchemaKey, path: &MessagePath) -> Result<Answer<Arc<P>>> {
         let subject = self.settings.subject(&self.client, topic, None).await?;
         let writer = self.client.resolve(key, self.settings.id_scope(topic, subject.as_deref()).as_deref()).await?;
-        let (found, expected) = (writer.registered.schema_type, F::Schema::TYPE);
+        let (found, expected) = (writer.registered.schema_type, S::TYPE);
         if found != expected {
             return Err(Error::data(format_args!(
                 "the schema with the {key} is {found}, and this deserializer reads {expected}"
@@ -66,12 +73,14 @@ impl<F: Format> ReadSelection<F> {
                 } else {
                     ReaderSchema::Chosen(&parsed.schema)
                 };
-                self.plan(&writer, ReaderKey::Own(parsed.fetched), |writer| F::read_plan(writer, reader, &self.options))
-                    .await
+                self.plan(&writer, ReaderKey::Own(parsed.fetched), |writer| {
+                    (self.read_plan)(writer, reader, &self.options)
+                })
+                .await
             }
             None => {
                 self.plan(&writer, ReaderKey::Writer, |writer| {
-                    F::read_plan(writer, ReaderSchema::Writer, &self.options)
+                    (self.read_plan)(writer, ReaderSchema::Writer, &self.options)
                 })
                 .await
             }
@@ -96,9 +105,7 @@ impl<F: Format> ReadSelection<F> {
         let subject = match subject {
             Some(subject) => Some(subject),
             None => {
-                settings
-                    .subject(&self.client, topic, writer.parse::<F::Schema>()?.name_at(path.indexes()).as_deref())
-                    .await?
+                settings.subject(&self.client, topic, writer.parse::<S>()?.name_at(path.indexes()).as_deref()).await?
             }
         };
         let pin = subject.as_deref().and_then(|subject| settings.pin(topic, subject));
@@ -113,12 +120,12 @@ impl<F: Format> ReadSelection<F> {
         writer: &ResolvedSchema,
         reader: &ResolvedSchema,
         steps: &[RegisteredSchema],
-    ) -> Result<Arc<F::ReadPlan>> {
+    ) -> Result<Arc<P>> {
         let rules = &self.settings.rules;
         rules.check(&reader.registered, Use::Read)?;
         steps.iter().try_for_each(|step| rules.check(step, Use::Migrate))?;
         let compile =
-            |writer: &_| F::read_plan(writer, ReaderSchema::Chosen(&Arc::new(reader.parse()?)), &self.options);
+            |writer: &_| (self.read_plan)(writer, ReaderSchema::Chosen(&Arc::new(reader.parse()?)), &self.options);
         self.plan(writer, ReaderKey::Registered(Content::of(reader)), compile).await
     }
 
@@ -126,16 +133,16 @@ impl<F: Format> ReadSelection<F> {
         &self,
         writer: &ResolvedSchema,
         reader: ReaderKey,
-        compile: impl FnOnce(&Arc<F::Schema>) -> Result<F::ReadPlan>,
-    ) -> Result<Arc<F::ReadPlan>> {
+        compile: impl FnOnce(&Arc<S>) -> Result<P>,
+    ) -> Result<Arc<P>> {
         let compile = async { compile(&Arc::new(writer.parse()?)).map(Arc::new) };
         self.plans.get_with((Content::of(writer), reader), compile).await
     }
 }
 
-impl<F: Format> Resolve for ReadSelection<F> {
+impl<S: ParsedSchema, O: Send + Sync + 'static, P: Send + Sync + 'static> Resolve for Reading<S, O, P> {
     type Key = SchemaKey;
-    type Value = Arc<F::ReadPlan>;
+    type Value = Arc<P>;
 
     #[tracing::instrument(name = "choose_reader_schema", level = "debug", skip(self, first_seen))]
     async fn resolve(&self, topic: &str, key: SchemaKey, first_seen: &MessagePath) -> Result<Answer<Self::Value>> {

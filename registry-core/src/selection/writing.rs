@@ -18,18 +18,24 @@ use crate::{
 };
 
 /// All that writing to one topic needs.
-pub(crate) struct WriteTarget<F: Format> {
+pub(crate) struct WriteTarget<P> {
     pub key: SchemaKey,
-    pub plan: Arc<F::WritePlan>,
+    pub plan: Arc<P>,
 }
 
-pub(crate) struct WriteSelection<F: Format> {
+pub(crate) type WriteSelection<F> = Writing<<F as Format>::Schema, <F as Format>::Options, <F as Format>::WritePlan>;
+
+/// It does not depend on the type of the values, so a program compiles it once for each format.
+pub(crate) struct Writing<S, O, P> {
     pub client: Client,
     pub settings: Settings,
-    options: F::Options,
-    own: Option<OwnSchema<F::Schema>>,
-    plans: moka::future::Cache<PlanKey, Arc<F::WritePlan>>,
+    options: O,
+    write_plan: Compile<S, O, P>,
+    own: Option<OwnSchema<S>>,
+    plans: moka::future::Cache<PlanKey, Arc<P>>,
 }
+
+type Compile<S, O, P> = fn(&Arc<S>, Option<&str>, &O) -> Result<P>;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct PlanKey {
@@ -41,19 +47,20 @@ struct PlanKey {
 }
 
 /// One topic's share of the selection.
-struct Request<'a, F: Format> {
-    selection: &'a WriteSelection<F>,
+struct Request<'a, S, O, P> {
+    selection: &'a Writing<S, O, P>,
     topic: &'a str,
-    own: Option<Parsed<F::Schema>>,
+    own: Option<Parsed<S>>,
     record_name: Option<String>,
 }
 
-impl<F: Format> WriteSelection<F> {
+impl<S: ParsedSchema, O: Send + Sync + 'static, P: Send + Sync + 'static> Writing<S, O, P> {
     pub(super) fn new(
         client: Client,
         settings: Settings,
-        options: F::Options,
-        own: Option<OwnSchema<F::Schema>>,
+        options: O,
+        write_plan: Compile<S, O, P>,
+        own: Option<OwnSchema<S>>,
     ) -> Result<Self> {
         if settings.auto_register == Some(true) {
             let choices = [
@@ -70,16 +77,16 @@ impl<F: Format> WriteSelection<F> {
             }
         }
         let plans = lru(client.cache_capacity(), None);
-        Ok(Self { client, settings, options, own, plans })
+        Ok(Self { client, settings, options, write_plan, own, plans })
     }
 }
 
-impl<F: Format> Resolve for WriteSelection<F> {
+impl<S: ParsedSchema, O: Send + Sync + 'static, P: Send + Sync + 'static> Resolve for Writing<S, O, P> {
     type Key = ();
-    type Value = WriteTarget<F>;
+    type Value = WriteTarget<P>;
 
     #[tracing::instrument(name = "choose_writer_schema", level = "debug", skip(self, _key))]
-    async fn resolve(&self, topic: &str, _key: (), _first_seen: &crate::MessagePath) -> Result<Answer<WriteTarget<F>>> {
+    async fn resolve(&self, topic: &str, _key: (), _first_seen: &crate::MessagePath) -> Result<Answer<WriteTarget<P>>> {
         let settings = &self.settings;
         let own = match &self.own {
             Some(own) => Some(own.parse(&self.client, &settings.context(topic)).await?),
@@ -105,9 +112,9 @@ impl<F: Format> Resolve for WriteSelection<F> {
     }
 }
 
-impl<F: Format> Request<'_, F> {
+impl<S: ParsedSchema, O: Send + Sync + 'static, P: Send + Sync + 'static> Request<'_, S, O, P> {
     async fn fetch(&self, key: SchemaKey, subject: Option<&str>) -> Result<Arc<ResolvedSchema>> {
-        let WriteSelection { client, settings, .. } = self.selection;
+        let Writing { client, settings, .. } = self.selection;
         // When writing, an unknown id is no fault of the record.
         let not_the_record = |error: Error| match error.kind() {
             ErrorKind::UnknownSchema => error.with_kind(ErrorKind::Rejected),
@@ -116,8 +123,8 @@ impl<F: Format> Request<'_, F> {
         client.resolve(key, settings.id_scope(self.topic, subject).as_deref()).await.map_err(not_the_record)
     }
 
-    async fn fixed(&self, key: SchemaKey, subject: Option<&str>) -> Result<WriteTarget<F>> {
-        let WriteSelection { client, settings, .. } = self.selection;
+    async fn fixed(&self, key: SchemaKey, subject: Option<&str>) -> Result<WriteTarget<P>> {
+        let Writing { client, settings, .. } = self.selection;
         let schema = self.fetch(key, subject).await?;
         let mut identity = schema.registered.clone();
         if identity.id.is_none() && settings.placement == IdPlacement::Prefix {
@@ -129,8 +136,8 @@ impl<F: Format> Request<'_, F> {
         self.target(&identity, Some(&schema), settings.id_strict.then_some("id.compatibility.strict")).await
     }
 
-    async fn selected(&self, subject: &str, selector: &Selector) -> Result<Answer<WriteTarget<F>>> {
-        let WriteSelection { client, settings, .. } = self.selection;
+    async fn selected(&self, subject: &str, selector: &Selector) -> Result<Answer<WriteTarget<P>>> {
+        let Writing { client, settings, .. } = self.selection;
         let selected = client.select(subject, selector).await?;
         let strict = settings.latest_strict && matches!(selector, Selector::Version(_));
         let registered = &selected.schema.registered;
@@ -141,11 +148,11 @@ impl<F: Format> Request<'_, F> {
         Ok(Answer { value, refresh_at: selected.refresh_at })
     }
 
-    async fn enrolled(&self, subject: &str, source: &SchemaSource, parsed: &F::Schema) -> Result<WriteTarget<F>> {
-        let WriteSelection { client, settings, .. } = self.selection;
+    async fn enrolled(&self, subject: &str, source: &SchemaSource, parsed: &S) -> Result<WriteTarget<P>> {
+        let Writing { client, settings, .. } = self.selection;
         let how = Enrolment { register: settings.auto_register.unwrap_or(true), normalize: settings.normalize };
         let imports = self.enrol_imports(QualifiedSubject::parse(subject).context, source, how).await?;
-        let mut request = request_for::<F>(source, &imports);
+        let mut request = request_for::<S>(source, &imports);
         request.propagate_schema_tags = (how.register && settings.propagate_tags).then_some(true);
         let registered = match client.enrol(subject, Arc::new(request), how).await {
             Ok(registered) => registered,
@@ -153,7 +160,7 @@ impl<F: Format> Request<'_, F> {
             Err(error) => return Err(self.explain_failed_lookup(error, subject, parsed).await),
         };
         // Readers count message indexes in the registry's text, and normalizing it can move them.
-        let stored = match registered.id.filter(|_| F::Schema::TYPE == SchemaType::Protobuf) {
+        let stored = match registered.id.filter(|_| S::TYPE == SchemaType::Protobuf) {
             Some(id) => Some(self.fetch(SchemaKey::Id(id), Some(subject)).await?),
             None => None,
         };
@@ -167,12 +174,12 @@ impl<F: Format> Request<'_, F> {
         source: &SchemaSource,
         how: Enrolment,
     ) -> Result<HashMap<String, Reference>> {
-        let WriteSelection { client, settings, .. } = self.selection;
+        let Writing { client, settings, .. } = self.selection;
         let mut references = HashMap::new();
         for import in source.imports_deepest_first() {
             let name = settings.reference_strategy.subject(&import.name, self.topic, settings.side);
             let subject = QualifiedSubject::parse_in(context, &name).to_string();
-            let request = Arc::new(request_for::<F>(&import.source, &references));
+            let request = Arc::new(request_for::<S>(&import.source, &references));
             let enrol = async {
                 let mut version = None;
                 if how.register && !settings.look_up_imports_only {
@@ -190,7 +197,7 @@ impl<F: Format> Request<'_, F> {
         Ok(references)
     }
 
-    async fn explain_failed_lookup(&self, error: Error, subject: &str, own: &F::Schema) -> Error {
+    async fn explain_failed_lookup(&self, error: Error, subject: &str, own: &S) -> Error {
         let differences = async {
             let latest =
                 self.selection.client.select(subject, &Selector::Version(VersionRef::Latest)).await.ok()?.schema;
@@ -209,8 +216,8 @@ impl<F: Format> Request<'_, F> {
         identity: &RegisteredSchema,
         registered: Option<&ResolvedSchema>,
         strict: Option<&'static str>,
-    ) -> Result<WriteTarget<F>> {
-        let WriteSelection { settings, plans, .. } = self.selection;
+    ) -> Result<WriteTarget<P>> {
+        let Writing { settings, plans, .. } = self.selection;
         settings.rules.check(identity, Use::Write)?;
         let key = match settings.placement {
             IdPlacement::Prefix => {
@@ -228,9 +235,9 @@ impl<F: Format> Request<'_, F> {
         Ok(WriteTarget { key, plan: plan.map_err(Arc::unwrap_or_clone)? })
     }
 
-    fn compile(&self, registered: Option<&ResolvedSchema>, strict: Option<&str>) -> Result<Arc<F::WritePlan>> {
+    fn compile(&self, registered: Option<&ResolvedSchema>, strict: Option<&str>) -> Result<Arc<P>> {
         let own = self.own.as_ref().map(|own| &own.schema);
-        let registered = registered.map(ResolvedSchema::parse::<F::Schema>).transpose()?.map(Arc::new);
+        let registered = registered.map(ResolvedSchema::parse::<S>).transpose()?.map(Arc::new);
         if let (Some(setting), Some(registered), Some(own)) = (strict, &registered, own) {
             let differences = registered.differences(own, CompatibilityPolicy::Strict)?;
             if !differences.is_empty() {
@@ -241,12 +248,12 @@ impl<F: Format> Request<'_, F> {
             }
         }
         let schema = registered.as_ref().or(own).ok_or_else(|| Error::config("there is no schema to write with"))?;
-        F::write_plan(schema, self.record_name.as_deref(), &self.selection.options).map(Arc::new)
+        (self.selection.write_plan)(schema, self.record_name.as_deref(), &self.selection.options).map(Arc::new)
     }
 }
 
-fn request_for<F: Format>(source: &SchemaSource, imports: &HashMap<String, Reference>) -> SchemaRequest {
+fn request_for<S: ParsedSchema>(source: &SchemaSource, imports: &HashMap<String, Reference>) -> SchemaRequest {
     let imported = source.imports.iter().filter_map(|import| imports.get(&import.name));
     let references = source.references.iter().chain(imported).cloned().collect();
-    SchemaRequest { references, ..SchemaRequest::new(F::Schema::TYPE, &source.text) }
+    SchemaRequest { references, ..SchemaRequest::new(S::TYPE, &source.text) }
 }
