@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use axum::body::Body;
 use axum::http::request::Parts;
-use axum::http::{HeaderMap, HeaderName, HeaderValue, Request, StatusCode, header};
+use axum::http::{HeaderMap, HeaderName, HeaderValue, Method, Request, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -73,6 +73,8 @@ enum Attempt {
     Early(ApiError),
     /// Nothing was written, and unless an election has just ended the settings are wrong.
     Misdirected(ApiError),
+    /// The leader went away without answering, and may have made the change.
+    Unanswered(ApiError),
 }
 
 impl Forwarder {
@@ -135,7 +137,8 @@ impl Forwarder {
     ) -> Response {
         let deadline = Instant::now() + cluster.election_wait();
         let mut changes = cluster.status.subscribe();
-        loop {
+        let mut unanswered = None;
+        let response = loop {
             let status = changes.borrow_and_update().clone();
             let attempt = if status.is_leading() {
                 let response = here().await;
@@ -149,15 +152,22 @@ impl Forwarder {
             };
             let is_settled = matches!(status.seat, Seat::Lost(since) if since.elapsed() > ANNOUNCEMENT_TIME);
             match attempt {
-                Attempt::Answered(response) => return response,
-                Attempt::Misdirected(error) if is_settled => return error.into_response(),
+                Attempt::Answered(response) => break response,
+                // Only once, in case it is this request that brings leaders down.
+                Attempt::Unanswered(error) if unanswered.is_none() && is_repeatable(request) => {
+                    unanswered = Some(error)
+                }
+                Attempt::Unanswered(error) => break error.into_response(),
+                Attempt::Misdirected(error) if is_settled => break error.into_response(),
                 Attempt::Early(error) | Attempt::Misdirected(error) if Instant::now() >= deadline => {
-                    return error.into_response();
+                    break error.into_response();
                 }
                 // A node can become ready with no change of status here, so a timeout also leads to another try.
                 _ => drop(timeout(TICK, changes.changed()).await),
             }
-        }
+        };
+        // A later failure would claim that nothing was written.
+        unanswered.filter(|_| response.status().is_server_error()).map_or(response, IntoResponse::into_response)
     }
 
     async fn elsewhere(&self, cluster: &Cluster, status: &Status, request: &Parts, body: &Bytes) -> Attempt {
@@ -187,9 +197,7 @@ impl Forwarder {
         let failed = |why: &str| {
             ApiError::new(ErrorCode::FORWARDING_FAILED, format_args!("Cannot forward to the leader at {leader}: {why}"))
         };
-        let uncertain = |why: &str| {
-            Attempt::Answered(failed(&format!("{why}; the write may or may not have taken effect")).into_response())
-        };
+        let uncertain = |why: &str| failed(&format!("{why}; the write may or may not have taken effect"));
         let Some(outgoing) = self.outgoing(cluster, leader, request, body) else {
             return Attempt::Misdirected(failed("that is not a URL; check its host.name"));
         };
@@ -200,7 +208,7 @@ impl Forwarder {
         let deadline = tokio::time::Instant::now() + self.settings.answer_timeout;
         let answer = tokio::select! {
             answer = timeout_at(deadline, self.client.request(outgoing)) => answer,
-            () = replaced => return uncertain("it was replaced before it answered"),
+            () = replaced => return Attempt::Unanswered(uncertain("it was replaced before it answered")),
         };
         let response = match answer {
             Ok(Ok(response)) => response.map(Body::new),
@@ -210,8 +218,10 @@ impl Forwarder {
             Ok(Err(cause)) if cause.is_connect() => {
                 return Attempt::Misdirected(failed(&format!("{}; check its host.name and listeners", root(&cause))));
             }
-            Ok(Err(cause)) => return uncertain(&root(&cause)),
-            Err(_) => return uncertain("no answer came within leader.read.timeout.ms"),
+            Ok(Err(cause)) => return Attempt::Unanswered(uncertain(&root(&cause))),
+            Err(_) => {
+                return Attempt::Answered(uncertain("no answer came within leader.read.timeout.ms").into_response());
+            }
         };
         match response.status() {
             StatusCode::MISDIRECTED_REQUEST => Attempt::Early(failed("that node does not lead")),
@@ -244,6 +254,11 @@ impl Forwarder {
         }
         Some(outgoing)
     }
+}
+
+/// Registering a schema again gives the same version and id. Any other write could act twice, or report a miss.
+fn is_repeatable(request: &Parts) -> bool {
+    request.method == Method::POST && request.uri.path().ends_with("/versions")
 }
 
 fn no_leader(cluster: &Cluster, status: &Status) -> ApiError {

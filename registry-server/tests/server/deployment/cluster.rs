@@ -138,6 +138,24 @@ fn a_write_during_an_election_waits_for_the_new_leader() {
 
 #[test]
 #[ignore = "needs Kafka"]
+fn of_the_writes_that_a_frozen_leader_never_answers_only_registrations_go_to_its_successor() {
+    let topic = Topic::fresh();
+    let leader = Node::lead(&topic.settings().with("kafkagroup.session.timeout.ms", "10000"));
+    let follower = Node::start(&topic.settings());
+    follower.register("old", user(1));
+    leader.process.signal("STOP");
+    thread::scope(|scope| {
+        let deletion = scope.spawn(|| follower.delete("/subjects/old"));
+        assert_eq!(follower.register("new", user(2)), 2);
+        assert_mentions(&deletion.join().unwrap().refused(50003), &["may or may not have taken effect"]);
+    });
+    leader.process.signal("CONT");
+    assert_eq!(leader.register_patiently("new", &user(3)), 3);
+    assert_eq!(follower.get("/subjects").ok(), json!(["new", "old"]));
+}
+
+#[test]
+#[ignore = "needs Kafka"]
 fn leaders_of_two_groups_on_one_topic_stop_fencing_each_other_and_say_why() {
     let topic = Topic::fresh();
     let first = Node::lead(&topic.settings());
