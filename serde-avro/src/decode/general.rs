@@ -13,6 +13,7 @@ use super::plan::{Node, Op};
 use super::token::{Meaning, Token};
 use crate::dynamic::{base64_text, non_finite_text, widen};
 use crate::label::is;
+use crate::logical::decimal::Decimal;
 use crate::logical::temporal::Temporal;
 use crate::logical::with_text;
 
@@ -155,6 +156,13 @@ impl<'p, 'de> Input<'p, 'de> {
         let is_guessing = !is_json && !is_decimal::<V::Value>();
         let is_bare = std::mem::take(&mut self.is_bare);
         let node = self.settle(node)?;
+        // The usual decimal needs no token, which would cost as much as its digits.
+        if is_decimal::<V::Value>()
+            && let (Op::Bytes, Some(logical), false) = (&node.op, node.about.logical, node.about.is_unit_unknown)
+            && logical.is_decimal()
+        {
+            return give_text(&Meaning::Decimal(Decimal::from_bytes(self.bytes()?, logical)?), visitor);
+        }
         if let Some(length) = tuple_length::<V::Value>().filter(|_| node.about.logical.is_some()) {
             return self.visit_parts(node, Some(length), visitor);
         }

@@ -62,6 +62,13 @@ impl<'p, 'de> Input<'p, 'de> {
         self.rest.len()
     }
 
+    /// How many items to make room for in the array that comes next, whose count may be a lie.
+    pub(crate) fn likely_items(&self) -> usize {
+        const MOST: usize = 1 << 14;
+        let count = wire::take_long(&mut { self.rest }).map_or(0, i64::unsigned_abs);
+        count.min(self.rest.len().min(MOST) as u64) as usize
+    }
+
     #[inline]
     pub(super) fn record(&self, slot: usize) -> &'p Record {
         &self.plan.records[slot]

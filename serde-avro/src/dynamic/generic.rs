@@ -185,7 +185,7 @@ fn read_other_value<'p>(input: &mut Input<'p, '_>, node: &'p Node) -> Result<Val
         (Token::Bytes(bytes), _) if label.form == Form::Bytes => Value::Bytes(bytes.into_owned()),
         (Token::Bytes(bytes), _) => Value::Fixed(bytes.len(), bytes.into_owned()),
         (Token::Array(item), _) => {
-            let mut items = Vec::new();
+            let mut items = Vec::with_capacity(input.likely_items());
             input.each_item(|input| {
                 let index = items.len();
                 items.push(Value::Null);

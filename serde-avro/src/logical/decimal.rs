@@ -176,7 +176,9 @@ fn without_sign_padding(mut bytes: &[u8]) -> &[u8] {
 /// A valid `fixed` decimal has room for every value of its precision.
 fn append_padded(out: &mut Vec<u8>, bytes: &[u8], size: Option<usize>) {
     let sign = if bytes[0] < 0x80 { 0x00 } else { 0xFF };
-    out.extend(std::iter::repeat_n(sign, size.unwrap_or(0).saturating_sub(bytes.len())));
+    if let Some(size) = size {
+        out.extend(std::iter::repeat_n(sign, size.saturating_sub(bytes.len())));
+    }
     out.extend_from_slice(bytes);
 }
 
