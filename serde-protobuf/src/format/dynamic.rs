@@ -42,6 +42,7 @@ struct Written {
     message: MessageDescriptor,
     /// The reader's message of that name, and whether every value fits it. Most of a file's messages never need this.
     target: OnceLock<Result<(MessageDescriptor, bool)>>,
+    needs_text: OnceLock<bool>,
 }
 
 fn described_messages(schema: &Schema) -> Result<impl Iterator<Item = (MessageDescriptor, Vec<u32>)>> {
@@ -104,20 +105,39 @@ impl ReadPlan {
         };
         let unusable = |error| Error::data(format_args!("no message can follow the writer's schema: {error}"));
         let messages = described_messages(writer).map_err(unusable)?;
-        let messages = messages.map(|(message, positions)| Written { positions, message, target: OnceLock::new() });
+        let messages = messages.map(|(message, positions)| Written {
+            positions,
+            message,
+            target: OnceLock::new(),
+            needs_text: OnceLock::new(),
+        });
         Ok(Self { messages: messages.collect(), writer: Arc::clone(writer), reader })
     }
 
-    fn read(&self, indexes: MessageIndexes<'_>, body: &[u8]) -> Result<DynamicMessage> {
-        let unexpected = |expected| unexpected_message(&self.writer, indexes, expected);
+    fn written(&self, indexes: MessageIndexes<'_>) -> Result<&Written> {
         let place = self.messages.binary_search_by(|written| written.positions.iter().copied().cmp(indexes.iter()));
-        let Written { message, target, .. } = &self.messages[place.map_err(|_| unexpected("no map entries"))?];
+        place
+            .map(|place| &self.messages[place])
+            .map_err(|_| unexpected_message(&self.writer, indexes, "no map entries"))
+    }
+
+    fn read_json(&self, indexes: MessageIndexes<'_>, body: &[u8]) -> Result<Value> {
+        let message = self.read(indexes, body)?;
+        match self.written(indexes)?.needs_text.get_or_init(|| json::needs_text(&message.descriptor())) {
+            true => serde_json::from_str(&json::to_json(&message)?).map_err(Error::data),
+            false => serde_json::to_value(&message).map_err(Error::data),
+        }
+    }
+
+    fn read(&self, indexes: MessageIndexes<'_>, body: &[u8]) -> Result<DynamicMessage> {
+        let Written { message, target, .. } = self.written(indexes)?;
         let decode =
             |descriptor: &MessageDescriptor| DynamicMessage::decode(descriptor.clone(), body).map_err(malformed);
         let Some(reader) = &self.reader else { return decode(message) };
         let target = target.get_or_init(|| {
             let target = reader.descriptor()?.parent_pool().get_message_by_name(message.full_name());
-            let target = target.ok_or_else(|| unexpected("with a schema that lacks it"))?;
+            let target =
+                target.ok_or_else(|| unexpected_message(&self.writer, indexes, "with a schema that lacks it"))?;
             let fits = fit::always_fits(message, &target, Direction::Reading);
             Ok((target, fits))
         });
@@ -194,7 +214,7 @@ macro_rules! dynamic_format {
 
         impl<'de> Decode<'de, Value> for Protobuf<$value> {
             fn decode(plan: &ReadPlan, indexes: MessageIndexes<'_>, body: &'de [u8]) -> Result<Value> {
-                serde_json::from_str(&json::to_json(&plan.read(indexes, body)?)?).map_err(Error::data)
+                plan.read_json(indexes, body)
             }
         }
     };

@@ -1,8 +1,9 @@
 //! Protobuf's canonical JSON mapping, with bounded depth and errors that give the place.
 
+use std::collections::HashSet;
 use std::io;
 
-use prost_reflect::{DynamicMessage, MessageDescriptor};
+use prost_reflect::{DynamicMessage, Kind, MessageDescriptor};
 use schemawire_registry_core::{Error, Result};
 use serde::Serialize;
 use serde_json::ser::{CompactFormatter, Formatter};
@@ -23,44 +24,83 @@ pub(super) fn to_message(value: &Value, descriptor: &MessageDescriptor) -> Resul
     {
         return Ok(message);
     }
+    let message = convert(plain(value, 0, Value::Number)?, descriptor, Error::data)?;
+    // An integer field takes any whole double. Only such a field refuses one as a string, which is how they are found.
+    let quote_rounded = |real: Number| match real.as_f64() {
+        Some(double) if is_rounded(double) => format!("{double:e}").into(),
+        _ => Value::Number(real),
+    };
+    let inexact = |_| Error::data("an integer this large must be in range, and in plain digits or a string");
+    convert(plain(value, 0, quote_rounded)?, descriptor, inexact).map(|_| message)
+}
+
+fn convert(
+    value: Value,
+    descriptor: &MessageDescriptor,
+    explain: fn(serde_json::Error) -> Error,
+) -> Result<DynamicMessage> {
     let mut track = Track::new();
-    let deserializer = serde_path_to_error::Deserializer::new(plain(value, 0)?, &mut track);
+    let deserializer = serde_path_to_error::Deserializer::new(value, &mut track);
     DynamicMessage::deserialize(descriptor.clone(), deserializer).map_err(|cause| {
         let locate = |error: Error, segment: &Segment| match segment {
             Segment::Seq { index } => error.at_index(*index),
             Segment::Map { key } => error.in_field(key),
             Segment::Enum { .. } | Segment::Unknown => error,
         };
-        track.path().iter().rev().fold(Error::data(cause), locate).in_field(descriptor.name())
+        track.path().iter().rev().fold(explain(cause), locate).in_field(descriptor.name())
     })
 }
 
-/// Whether [`plain`] would give the same value.
+/// Whether several integers share this double, so that it may not be the one that was written.
+fn is_rounded(double: f64) -> bool {
+    double.abs() >= (1_u64 << f64::MANTISSA_DIGITS) as f64
+}
+
+/// Whether [`plain`] would give the same value, and no double in it is rounded.
 fn is_plain(value: &Value, depth: usize) -> bool {
     match value {
         Value::Array(items) => depth > 0 && items.iter().all(|item| is_plain(item, depth - 1)),
         Value::Object(entries) => depth > 0 && entries.values().all(|item| is_plain(item, depth - 1)),
         Value::Number(number) if !number.is_i64() && !number.is_u64() => {
-            number.as_f64().and_then(Number::from_f64).as_ref() == Some(number)
+            number.as_f64().filter(|&double| !is_rounded(double)).and_then(Number::from_f64).as_ref() == Some(number)
         }
         _ => true,
     }
 }
 
 /// A copy of bounded depth whose numbers are machine numbers, also under serde_json's `arbitrary_precision`.
-fn plain(value: &Value, depth: usize) -> Result<Value> {
+///
+/// `real` gives the value of each number that is no 64-bit integer.
+fn plain(value: &Value, depth: usize, real: fn(Number) -> Value) -> Result<Value> {
+    let inner = |item| plain(item, depth + 1, real);
     Ok(match value {
         _ if depth > MAX_DEPTH => return Err(Error::data(too_deep())),
-        Value::Array(items) => items.iter().map(|item| plain(item, depth + 1)).collect::<Result<_>>()?,
+        Value::Array(items) => items.iter().map(inner).collect::<Result<_>>()?,
         Value::Object(entries) => {
-            entries.iter().map(|(key, item)| Ok((key.as_str(), plain(item, depth + 1)?))).collect::<Result<_>>()?
+            entries.iter().map(|(key, item)| Ok((key.as_str(), inner(item)?))).collect::<Result<_>>()?
         }
         Value::Number(number) if !number.is_i64() && !number.is_u64() => {
-            let real = number.as_f64().and_then(Number::from_f64);
-            Value::Number(real.ok_or_else(|| Error::data(format_args!("{number} is out of range")))?)
+            let double = number.as_f64().and_then(Number::from_f64);
+            real(double.ok_or_else(|| Error::data(format_args!("{number} is out of range")))?)
         }
         other => other.clone(),
     })
+}
+
+/// Whether a message of this type can become a `Value` only by way of [`to_json`].
+///
+/// Made directly, a `float` of 0.1 would gain digits, and nothing would bound a chain of `Any`s.
+pub(super) fn needs_text(message: &MessageDescriptor) -> bool {
+    let (mut seen, mut pending) = (HashSet::new(), vec![message.clone()]);
+    while let Some(message) = pending.pop() {
+        let kinds = || message.fields().map(|field| field.kind()).chain(message.extensions().map(|field| field.kind()));
+        if message.full_name() == "google.protobuf.Any" || kinds().any(|kind| kind == Kind::Float) {
+            return true;
+        }
+        let inner = kinds().filter_map(|kind| kind.as_message().cloned());
+        pending.extend(inner.filter(|inner| seen.insert(inner.full_name().to_owned())));
+    }
+    false
 }
 
 /// A message as canonical JSON on one line, with its fields in the order of their numbers.

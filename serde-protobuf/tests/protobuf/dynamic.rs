@@ -163,3 +163,32 @@ async fn a_number_stays_a_number_however_it_is_spelt() {
     let read = ProtobufDeserializer::<Value>::new(&client).unwrap().deserialize("t", &bytes).await.unwrap();
     assert_eq!(read, json!({"a": 1.5}));
 }
+
+#[tokio::test]
+async fn an_integer_that_a_double_has_rounded_is_refused() {
+    let server = TestRegistry::start();
+    let client = server.client();
+    register(&client, "t-value", &proto3("message M { repeated int64 a = 1; uint64 b = 2; double c = 3; }")).await;
+    let serializer = ProtobufSerializer::<Value>::new(&client).unwrap();
+    let write = async |text| serializer.serialize("t", &serde_json::from_str(text).unwrap()).await;
+    for (text, path) in [
+        (r#"{"a": [1, 9007199254740993.0]}"#, "M.a[1]"),
+        (r#"{"a": [-9223372036854775809]}"#, "M.a[0]"),
+        (r#"{"b": 18446744073709551616}"#, "M.b"),
+    ] {
+        assert_eq!(write(text).await.unwrap_err().path(), path);
+    }
+    let bytes = write(r#"{"a": [1e3, 9007199254740993], "c": 1e300}"#).await.unwrap();
+    let read = ProtobufDeserializer::<Value>::new(&client).unwrap().deserialize("t", &bytes).await.unwrap();
+    assert_eq!((&read["a"], read["c"].as_f64()), (&json!(["1000", "9007199254740993"]), Some(1e300)));
+}
+
+#[tokio::test]
+async fn a_float_reads_as_its_shortest_digits() {
+    let server = TestRegistry::start();
+    let client = server.client();
+    let id = register(&client, "t-value", &proto3("message M { N n = 1; } message N { float x = 1; }")).await;
+    let reader = ProtobufDeserializer::<Value>::new(&client).unwrap();
+    let read = reader.deserialize("t", &framed(id, "00 0a 05 0d cdcccc3d")).await.unwrap();
+    assert_eq!(read, json!({"n": {"x": 0.1}}));
+}
