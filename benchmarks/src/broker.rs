@@ -56,6 +56,8 @@ impl Broker {
                     return Err(format!("the topic {} has no leader: {error}", topic.name).into());
                 }
                 std::thread::sleep(Duration::from_millis(20));
+                // librdkafka remembers that a topic was unknown until it is made to ask again.
+                self.admin.inner().fetch_metadata(Some(&topic.name), PATIENCE)?;
             }
         }
         Ok(topic)
