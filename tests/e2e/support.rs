@@ -49,7 +49,11 @@ pub async fn create_topic(prefix: &str, partitions: i32, config: &[(&str, &str)]
     let topic = NewTopic { config: config.to_vec(), ..NewTopic::new(&name, partitions, TopicReplication::Fixed(1)) };
     admin.create_topics([&topic], &AdminOptions::new()).await.unwrap().remove(0).unwrap();
     for partition in 0..partitions {
-        let is_led = |_| admin.inner().fetch_watermarks(&name, partition, Duration::from_secs(5)).is_ok();
+        // librdkafka remembers that a topic was unknown until it is made to ask again.
+        let is_led = |_| {
+            admin.inner().fetch_metadata(Some(&name), Duration::from_secs(5)).is_ok()
+                && admin.inner().fetch_watermarks(&name, partition, Duration::from_secs(5)).is_ok()
+        };
         assert!((0..600).inspect(|attempt| std::thread::sleep(Duration::from_millis(*attempt.min(&100)))).any(is_led));
     }
     name
