@@ -9,6 +9,7 @@ mod kafka;
 mod protobuf;
 mod records;
 mod report;
+mod schemactl;
 mod server;
 mod timing;
 
@@ -27,6 +28,7 @@ const PARTS: &[(&str, Part)] = &[
     ("connect", connect::run),
     ("kafka", kafka::run),
     ("server", server::run),
+    ("schemactl", schemactl::run),
 ];
 
 /// Fails unless a contender gave what it should.
