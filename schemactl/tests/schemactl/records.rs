@@ -55,7 +55,15 @@ fn every_digit_survives_in_all_three_formats_on_one_stream() {
 fn a_bad_line_names_its_number_and_field_and_the_rest_go_on() {
     let shell = orders();
     let lines = b"{\"id\":1}\n\n{\"id\":\"x\"}\n{\"id\":\n{\"id\":1,\"nite\":null}\n\xff\n{\"id\":2}\n";
-    let causes = ["line 3: Order.id", "line 4:", "line 5:", "nite", "line 6: it is not UTF-8", "4 lines failed"];
+    let causes = [
+        "line 3: Order.id",
+        "line 4:",
+        "text at column 7",
+        "line 5:",
+        "nite",
+        "line 6: it is not UTF-8",
+        "4 lines failed",
+    ];
     assert_eq!(shell.pipe("encode --subject orders", lines).fails(&causes), "00000000010200\n00000000010400\n");
     let stopped = shell.pipe("encode --subject orders --fail-fast", lines);
     assert_eq!(stopped.fails(&["line 3", "nothing after it was read"]), "00000000010200\n");
@@ -152,4 +160,17 @@ fn a_line_past_the_limit_is_refused_and_the_next_is_read() {
         orders().pipe("decode", lines).fails(&["line 1: it is longer than 64 MiB"]),
         "{\"id\":1,\"note\":null}\n"
     );
+}
+
+#[test]
+fn a_protobuf_integer_is_never_rounded() {
+    let shell = Shell::new();
+    shell.register("proto", "a.proto", "syntax = \"proto3\"; message A { repeated int64 ids = 1; double mass = 2; }");
+    for number in ["9007199254740993.0", "-9223372036854775809"] {
+        let outcome = shell.pipe("encode --subject proto", format!(r#"{{"mass":1e30,"ids":[1,{number}]}}"#));
+        assert_eq!(outcome.fails(&["line 1: A.ids[1]: an integer this large"]), "");
+    }
+    let frame = shell.pipe("encode --subject proto", r#"{"ids":[2.0],"mass":1e30}"#).ok();
+    let decoded: serde_json::Value = serde_json::from_str(&shell.pipe("decode", frame).ok()).unwrap();
+    assert_eq!((decoded["ids"][0].as_str(), decoded["mass"].as_f64()), (Some("2"), Some(1e30)));
 }
