@@ -30,6 +30,8 @@ fn create_topic(partitions: i32, config: &[(&str, &str)]) -> String {
     for partition in 0..partitions {
         let is_led = |_| {
             std::thread::sleep(Duration::from_millis(50));
+            // Asking for watermarks alone may go on using metadata from before the topic existed.
+            admin.inner().fetch_metadata(Some(&name), Duration::from_secs(5)).ok();
             admin.inner().fetch_watermarks(&name, partition, Duration::from_secs(5)).is_ok()
         };
         assert!((0..1200).any(is_led));
