@@ -42,7 +42,7 @@ impl Users {
     /// Reads lines of `name:hash[,role]…`. No error quotes a line, which might hold a password.
     pub fn parse(text: &str) -> Result<Self> {
         let mut by_name = HashMap::new();
-        let lines = text.lines().map(str::trim).zip(1..);
+        let lines = text.lines().flat_map(|line| line.split('\r')).map(str::trim).zip(1..);
         for (line, number) in lines.filter(|(line, _)| !line.is_empty() && !line.starts_with('#')) {
             let fault = |what| Error::config(format_args!("line {number} {what}"));
             let (name, rest) =

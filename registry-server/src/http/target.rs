@@ -38,11 +38,15 @@ impl Target {
             return Err(bad_path("it has an empty segment; write a / in a subject as %2F"));
         }
         let path = path.strip_suffix('/').unwrap_or(path);
-        let (context, path) =
-            match path.strip_prefix("/contexts/").and_then(|rest| Some(rest.split_at(rest.find('/')?))) {
-                Some((context, rest)) => (Some(context_name(&decode(context)?)?), rest),
-                None => (None, if path.is_empty() { "/" } else { path }),
-            };
+        let (context, path) = match path.strip_prefix("/contexts/") {
+            // A client whose base URL ends in a context may ask for the root, to test its connection.
+            Some(rest) if rest.contains('/') || method != Method::DELETE => {
+                let (context, rest) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
+                (Some(context_name(&decode(context)?)?), rest)
+            }
+            _ => (None, path),
+        };
+        let path = if path.is_empty() { "/" } else { path };
         let found = ROUTER.at(path).map_err(|_| ApiError::http(StatusCode::NOT_FOUND, "HTTP 404 Not Found"))?;
         let method = if method == Method::HEAD { &Method::GET } else { method };
         let Some(route) = found.value.iter().find(|route| route.method == method) else {

@@ -10,7 +10,7 @@ use schemawire_registry_core::model::{
 };
 use schemawire_registry_core::{AnySchema, Checks};
 
-use super::parse::{Parsed, parse, unreadable_reference};
+use super::parse::{Parsed, check_parts, parse, stored_text, unreadable_reference};
 use super::{Registry, Result, contract, invalid_schema, schema_not_found};
 use crate::state::{Entry, Extras, Subject};
 
@@ -126,8 +126,9 @@ impl<'a> Registry<'a> {
         if !self.may_read_all(&references) {
             return Err(unreadable_reference());
         }
+        check_parts(&submission.text, &references)?;
         let schema = parse(submission.schema_type, &submission.text, &references, checks)?;
-        let text = schema.render(normalize)?;
+        let text = stored_text(&schema, normalize)?;
         Ok(Candidate { parsed: Parsed { schema, references }, text, extras, likeness: OnceCell::new() })
     }
 

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use schemawire_registry_core::model::{QualifiedSubject, Reference, SchemaTags, SchemaType, VersionRef};
+use schemawire_registry_core::model::{ErrorCode, QualifiedSubject, Reference, SchemaTags, SchemaType, VersionRef};
 use schemawire_registry_core::{AnySchema, Checks, ReferenceTarget, ResolvedReference, resolve_references};
 
 use super::{Registry, Result, invalid_schema};
@@ -13,6 +13,11 @@ use crate::state::Entry;
 
 /// The most text that one schema's references may hold together. A small request can name a large text many times.
 const MAX_REFERENCED_BYTES: usize = 16 << 20;
+/// The most parts in a submitted schema and its references. Parsing takes up to some 300 bytes for each, so a body
+/// that holds nothing but `0,0,0` would otherwise cost over a gigabyte.
+const MAX_PARTS: usize = 1_000_000;
+/// The longest text that is stored. Indentation can make it many times longer than the submitted one.
+const MAX_STORED_BYTES: usize = 16 << 20;
 
 /// A schema and the texts that it was parsed with.
 pub(super) struct Parsed {
@@ -32,6 +37,30 @@ pub(super) fn parse(
         SchemaType::Protobuf => AnySchema::parse::<schemawire_serde_protobuf::Schema>,
     };
     Ok(parse(text, references, checks)?)
+}
+
+/// Refuses a submitted text that would take too much memory to parse. Every language marks its parts with these bytes.
+pub(super) fn check_parts(text: &str, references: &[ResolvedReference]) -> Result<()> {
+    let texts = references.iter().map(|reference| &*reference.text).chain([text]);
+    if texts.clone().map(str::len).sum::<usize>() <= MAX_PARTS {
+        return Ok(());
+    }
+    if texts.flat_map(str::bytes).filter(|byte| matches!(byte, b',' | b';' | b'[' | b'{')).count() > MAX_PARTS {
+        return Err(invalid_schema(format_args!(
+            "with its references it has more than {MAX_PARTS} parts, counting commas, semicolons and opening brackets"
+        )));
+    }
+    Ok(())
+}
+
+/// The text as the registry would store it.
+pub(super) fn stored_text(schema: &AnySchema, normalize: bool) -> Result<String> {
+    let text = schema.render(normalize)?;
+    if text.len() > MAX_STORED_BYTES {
+        let message = format!("The schema would be stored as more than {} MiB of text", MAX_STORED_BYTES >> 20);
+        return Err(ApiError::new(ErrorCode::SCHEMA_TOO_LARGE, message));
+    }
+    Ok(text)
 }
 
 impl<'a> Registry<'a> {

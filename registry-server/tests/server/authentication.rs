@@ -69,7 +69,7 @@ fn bearing(server: &Server, token: &str) -> Http {
 fn confluents_basic_settings_admit_the_users_with_a_listed_role() {
     let files = Files::new();
     let hash = bcrypt::hash("pass:wörd", 4).unwrap();
-    let users = files.write("users", format!("\u{feff}# staff\r\n\r\nalice: {hash}, dev, ops\r\nbob:{hash},guest\r\n"));
+    let users = files.write("users", format!("\u{feff}# staff\r\n\r\nalice: {hash}, dev, ops\rbob:{hash},guest\r\n"));
     let server = Server::with([
         ("authentication.method", "BASIC"),
         ("authentication.realm", "Shop"),

@@ -95,6 +95,18 @@ fn a_small_request_cannot_have_a_large_text_parsed_thousands_of_times() {
 }
 
 #[test]
+fn a_body_within_its_limit_cannot_grow_without_bound() {
+    let server = Server::start();
+    let dense = format!(r#"{{"type":"int","zeros":[{}0]}}"#, "0,".repeat(1_000_000));
+    assert!(server.try_register("s", dense).refused(42201).contains("1000000 parts"));
+
+    let option = format!("option (a) = {{b: [{}0]}};", "0,".repeat(150_000));
+    let indented = format!("{}{option}{}", "message M {".repeat(60), "}".repeat(60));
+    let answer = server.try_register("s", json!({ "schemaType": "PROTOBUF", "schema": indented }));
+    assert!(answer.refused(42209).contains("16 MiB"));
+}
+
+#[test]
 fn media_types_are_negotiated() {
     let server = Server::start();
     let answered_in = |accept| server.with_header("accept", accept).get("/subjects").headers["content-type"].clone();

@@ -67,3 +67,10 @@ fn server_settings_fix_modes_levels_and_page_sizes() {
     assert_eq!(["a", "b", "c"].map(|subject| server.register(subject, user(1))), [1, 1, 1]);
     assert_eq!(server.get("/subjects?limit=3").ok(), json!(["a", "b"]));
 }
+
+#[test]
+fn a_context_in_the_path_is_a_whole_base_url() {
+    let server = Server::start();
+    assert_eq!(server.get("/contexts/.eu/").ok(), json!({}));
+    assert_eq!(server.delete("/contexts/.eu/").status, 204);
+}
