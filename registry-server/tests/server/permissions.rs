@@ -185,5 +185,7 @@ fn administering_some_subjects_reaches_no_others() {
     }
     shop.put("/contexts/eu/mode", json!({ "mode": "IMPORT" })).ok();
     shop.delete("/contexts/us").refused(40301);
+    shop.get("/v1/usage").refused(40301);
+    shop.get("/metrics").refused(40301);
     shop.put("/v1/highest-ids", json!({ "context": ".", "id": 9 })).refused(40301);
 }
