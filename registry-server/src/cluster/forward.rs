@@ -256,7 +256,8 @@ impl Forwarder {
     }
 }
 
-/// Registering a schema again gives the same version and id. Any other write could act twice, or report a miss.
+/// Registering a schema again gives the same id, and clients retry it anyway.
+/// Any other write could act twice, or report a miss.
 fn is_repeatable(request: &Parts) -> bool {
     request.method == Method::POST && request.uri.path().ends_with("/versions")
 }

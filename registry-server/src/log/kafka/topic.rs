@@ -42,8 +42,11 @@ impl Topic {
             error_of(&metadata).map_or(Ok(metadata), |code| Err(KafkaError::MetadataFetch(code)))
         })?;
         topic.check_partitions(&metadata)?;
-        // A new partition takes a moment to get its leader.
-        topic.retry_until(deadline, || topic.client.fetch_watermarks(&settings.topic, PARTITION, START_ATTEMPT))?;
+        // A new partition takes a moment to get its leader, and librdkafka may keep an answer from before that.
+        topic.retry_until(deadline, || {
+            let watermarks = topic.client.fetch_watermarks(&settings.topic, PARTITION, START_ATTEMPT);
+            watermarks.inspect_err(|_| drop(topic.metadata()))
+        })?;
         if !settings.skip_validation {
             topic.max_message_bytes = check_config(settings)?;
         }

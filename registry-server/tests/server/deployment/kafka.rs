@@ -63,7 +63,11 @@ impl Topic {
         let (admin, options) = self.admin();
         let topic = NewTopic::new(&self.name, partitions, TopicReplication::Fixed(1)).set("cleanup.policy", policy);
         blocking::wait(admin.create_topics([&topic], &options)).unwrap().remove(0).unwrap();
-        wait_until("the topic", || admin.inner().fetch_watermarks(&self.name, 0, PATIENCE).is_ok());
+        wait_until("the topic", || {
+            // librdkafka would go on answering from its cache that there is no such topic.
+            admin.inner().fetch_metadata(Some(&self.name), PATIENCE).is_ok()
+                && admin.inner().fetch_watermarks(&self.name, 0, PATIENCE).is_ok()
+        });
     }
 
     pub fn config(&self, key: &str) -> Option<String> {
