@@ -60,39 +60,9 @@ impl FrameWriter {
             Self::AvroJson(writer) => writer.write_record(&AvroJson(json), out),
             // As raw text, numbers keep all their digits.
             Self::Json(writer) => writer.write_record(parse::<&RawValue>(json)?, out),
-            Self::Protobuf(writer) => write_protobuf(writer, parse(json)?, out),
+            Self::Protobuf(writer) => writer.write_record(&parse::<Value>(json)?, out),
         }
         .map_err(without_line)
-    }
-}
-
-/// An integer field takes a double that is whole, but a large one has been rounded by then: `9007199254740993.0`, or an
-/// integer just out of range. Only integer fields refuse such a number as a string, which is how they are found.
-fn write_protobuf(
-    writer: &TopicWriter<Protobuf<Value>>,
-    mut value: Value,
-    out: &mut Vec<u8>,
-) -> Result<Option<IdHeader>, Error> {
-    let header = writer.write_record(&value, out)?;
-    if quote_rounded_numbers(&mut value) {
-        writer.write_record(&value, &mut Vec::new()).map_err(|error| {
-            Error::data(format_args!("{}: an integer this large must be in range and in plain digits", error.path()))
-        })?;
-    }
-    Ok(header)
-}
-
-/// Says whether there were any.
-fn quote_rounded_numbers(value: &mut Value) -> bool {
-    const EXACT_BELOW: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
-    match value {
-        Value::Array(items) => items.iter_mut().map(quote_rounded_numbers).filter(|&any| any).count() > 0,
-        Value::Object(members) => members.values_mut().map(quote_rounded_numbers).filter(|&any| any).count() > 0,
-        Value::Number(number) if !number.is_i64() && !number.is_u64() => {
-            let rounded = number.as_f64().filter(|double| double.abs() >= EXACT_BELOW);
-            rounded.map(|double| *value = format!("{double:e}").into()).is_some()
-        }
-        _ => false,
     }
 }
 
