@@ -49,9 +49,6 @@ fn main() -> ExitCode {
     if cfg!(debug_assertions) {
         eprintln!("this is a debug build, whose figures mean nothing; add --release");
     }
-    // schema_registry_converter's HTTP client asks for the process's default.
-    #[allow(deprecated, reason = "no request here uses TLS")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
     let mut report = Report::default();
     let mut status = ExitCode::SUCCESS;
     for (name, run) in PARTS.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|it| it == name)) {

@@ -10,13 +10,9 @@ use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, RootCertStor
 
 use crate::{Error, Result, TlsMaterial};
 
-/// The provider that the program has installed as rustls's default, or else ring.
-#[allow(
-    deprecated,
-    reason = "ring lacks post-quantum key exchange, but builds in seconds wherever there is a C compiler"
-)]
+/// The provider that the program has installed as rustls's default, or else AWS-LC.
 pub fn crypto_provider() -> Arc<CryptoProvider> {
-    CryptoProvider::get_default().cloned().unwrap_or_else(|| Arc::new(rustls::crypto::ring::default_provider()))
+    CryptoProvider::get_default().cloned().unwrap_or_else(|| Arc::new(rustls::crypto::aws_lc_rs::default_provider()))
 }
 
 /// The rustls configuration for reqwest's `tls_backend_preconfigured`.
