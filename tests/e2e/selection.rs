@@ -333,3 +333,21 @@ async fn a_migration_rule_between_the_writer_and_the_reader_is_not_passed_over()
     assert!(error.kind() == ErrorKind::Schema && error.message().contains("\"to_cents\""), "{error}");
     assert_eq!(latest.deserialize("accounts", &order_frame(3)).await.unwrap(), ORDER);
 }
+
+#[tokio::test]
+async fn an_id_of_another_context_is_written_only_if_readers_will_look_there() {
+    let registry = TestRegistry::start();
+    let client = registry.client();
+    register(&client, "other", SchemaRequest::new(SchemaType::Avro, "\"long\"")).await;
+    register(&client, ":.staging:Order", request::<Order>()).await;
+    register(&client, ":.staging:accounts-value", request::<Order>()).await;
+
+    let by_record = format!("{STRATEGIES}.RecordNameStrategy");
+    for choice in [("use.latest.version", "true"), ("auto.register.schemas", "false")] {
+        assert_eq!(id_written(&registry, Side::Value, &[choice]).await.unwrap(), 1);
+        let entries = [choice, ("value.subject.name.strategy", &by_record)];
+        let error = id_written(&registry, Side::Value, &entries).await.unwrap_err();
+        assert!(error.kind() == ErrorKind::Config && error.message().contains(":.staging:Order"), "{error}");
+    }
+    assert_eq!(reader::<Avro<Order>>(&registry, &[]).deserialize("accounts", &order_frame(1)).await.unwrap(), ORDER);
+}

@@ -210,6 +210,20 @@ impl<S: ParsedSchema, O: Send + Sync + 'static, P: Send + Sync + 'static> Reques
         error.followed_by(&differences.unwrap_or_default())
     }
 
+    /// A miss falls through to a namesake in another context, and only a reader that sends the subject follows it there.
+    async fn check_readers_find(&self, identity: &RegisteredSchema) -> Result<()> {
+        let Writing { client, settings, .. } = self.selection;
+        let (context, holder) = (settings.context(self.topic), identity.subject.as_deref().unwrap_or_default());
+        let is_elsewhere = QualifiedSubject::parse_in(&context, holder).context != context;
+        if is_elsewhere && settings.subject(client, self.topic, None).await?.is_none() {
+            return Err(Error::config(format_args!(
+                "the schema is in {holder:?}, but with this subject strategy readers look for its id in the context \
+                 {context:?}; set the context on both sides"
+            )));
+        }
+        Ok(())
+    }
+
     /// `registered` is the schema to write with, unless that is the program's own.
     async fn target(
         &self,
@@ -221,6 +235,7 @@ impl<S: ParsedSchema, O: Send + Sync + 'static, P: Send + Sync + 'static> Reques
         settings.rules.check(identity, Use::Write)?;
         let key = match settings.placement {
             IdPlacement::Prefix => {
+                self.check_readers_find(identity).await?;
                 let no_id = || Error::new(ErrorKind::Unavailable, "the registry's reply has no id");
                 SchemaKey::Id(identity.id.ok_or_else(no_id)?)
             }
