@@ -74,16 +74,21 @@ pub(super) fn from_properties(properties: &Properties, memory: Option<&MemoryLog
 
 fn hosted(name: Option<RegistryName>, properties: &Properties, memory: Option<MemoryLog>) -> Result<HostedSettings> {
     let data_dir = properties.non_empty(DATA_DIR).map(PathBuf::from);
+    let file = format!("{}.redb", name.as_ref().map_or("schemas".to_owned(), |name| name.joined(".")));
     let log = match (kafka::from_properties(properties)?, data_dir, memory) {
-        (Some(kafka), None, None) => LogSettings::Kafka(Box::new(kafka)),
-        (None, None, Some(memory)) => LogSettings::Memory(memory),
-        (None, data_dir, None) => {
-            let file = name.as_ref().map_or("schemas".to_owned(), |name| name.joined("."));
-            LogSettings::Embedded(data_dir.map_or_else(default_data_dir, Ok)?.join(format!("{file}.redb")))
+        // The topic would start its ids at 1, beside those that the file has issued.
+        (Some(_), Some(folder), None) if folder.join(&file).exists() => {
+            return Err(Error::config(format_args!(
+                "brokers are set, but {DATA_DIR} holds the embedded log {}; drop one of the two settings. To move its \
+                 schemas to Kafka, use schemactl export and import",
+                folder.join(&file).display()
+            )));
         }
-        _ => {
-            let choices = format!("Kafka ({}), a folder ({DATA_DIR}) and memory", kafka::BROKERS);
-            return Err(Error::config(format_args!("the log can be in only one of {choices}")));
+        (Some(kafka), _, None) => LogSettings::Kafka(Box::new(kafka)),
+        (None, None, Some(memory)) => LogSettings::Memory(memory),
+        (None, data_dir, None) => LogSettings::Embedded(data_dir.map_or_else(default_data_dir, Ok)?.join(file)),
+        (_, _, Some(_)) => {
+            return Err(Error::config(format_args!("a log in memory takes neither {} nor {DATA_DIR}", kafka::BROKERS)));
         }
     };
     let group_id = properties.non_empty(GROUP_ID).unwrap_or(DEFAULT_GROUP_ID).to_owned();

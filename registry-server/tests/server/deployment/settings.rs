@@ -139,3 +139,16 @@ fn browsers_are_let_in_only_from_the_allowed_origins() {
     };
     assert_eq!(["https://ui.example", "https://other.example"].map(allowed), [true, false]);
 }
+
+#[test]
+#[ignore = "needs Kafka"]
+fn brokers_win_over_a_folder_unless_it_holds_a_log() {
+    let (topic, folder) = (Topic::fresh(), Folder::new());
+    let mut both = topic.settings();
+    both.extend(folder.settings().iter());
+    Node::lead(&both).stop();
+    assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 0);
+
+    Node::start(&folder.settings()).stop();
+    assert_mentions(&refusal(&mut command(&both)), &["schemas.redb", "export and import"]);
+}
