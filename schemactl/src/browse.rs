@@ -84,7 +84,7 @@ impl Get {
         let subject = self.subject.as_deref();
         let schema = match self.id.map(SchemaId) {
             Some(id) => RegisteredSchema { id: Some(id), ..wait(client.schema_by_id(id, subject, &options))? },
-            None => wait(client.version(subject.unwrap_or_default(), self.version, &options))?,
+            None => registry::version(client, subject.unwrap_or_default(), self.version, &options)?,
         };
         session.show(&schema, &schema.schema)
     }

@@ -3,11 +3,11 @@
 use std::fmt::Display;
 use std::time::{Duration, SystemTime};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::{ArgGroup, Args};
 use schemawire_registry_core::blocking::wait;
 use schemawire_registry_core::model::{CleanupReport, CleanupRule, RegisteredSchema, VersionRef};
-use schemawire_registry_core::{Cleanup, Client, Deleted};
+use schemawire_registry_core::{Cleanup, Client, Deleted, Listing};
 use serde_json::json;
 
 use crate::browse::version_table;
@@ -60,6 +60,7 @@ impl Delete {
     pub fn run(self, session: &Session) -> Result<()> {
         let client = session.client()?;
         let doomed = self.doomed(client)?;
+        self.refuse_referenced(client, &doomed)?;
         let table = version_table(&doomed);
         if !self.consent.dry_run {
             let question = match (self.permanent, count(doomed.len(), "version")) {
@@ -82,6 +83,21 @@ impl Delete {
             self.consent.outcome(doomed.len(), if self.permanent { "deleted for good" } else { "soft-deleted" });
         session
             .show(&report, if self.consent.dry_run || self.consent.yes { format!("{table}{outcome}") } else { outcome })
+    }
+
+    /// The registry would refuse too, but only after the plan has been shown.
+    fn refuse_referenced(&self, client: &Client, doomed: &[RegisteredSchema]) -> Result<()> {
+        let live = doomed.iter().filter(|it| is_live(it)).filter_map(|it| it.version);
+        let check = |version| async move {
+            let users = if_supported(client.referenced_by(&self.subject, version, &Listing::default()).await)?;
+            match users.unwrap_or_default().first() {
+                Some(id) => {
+                    bail!("version {version} of {:?} is referenced by the schema with the id {id}", self.subject)
+                }
+                None => Ok(()),
+            }
+        };
+        registry::concurrently(live, check).map(drop)
     }
 
     fn doomed(&self, client: &Client) -> Result<Vec<RegisteredSchema>> {

@@ -67,11 +67,31 @@ pub fn if_supported<T>(reply: Result<T, Error>) -> Result<Option<T>, Error> {
     }
 }
 
-/// Like [`if_found`], but without the namesakes in other contexts to which a miss falls through.
-pub fn if_held(subject: &str, reply: Result<RegisteredSchema, Error>) -> Result<Option<RegisteredSchema>, Error> {
+/// The namesake of `subject` in another context to which a miss fell through, if that is where `found` comes from.
+fn namesake<'a>(subject: &str, found: &'a RegisteredSchema) -> Option<&'a str> {
     let context = QualifiedSubject::parse(subject).context;
-    let is_here = |holder: &str| QualifiedSubject::parse_in(context, holder).context == context;
-    Ok(if_found(reply)?.filter(|found| found.subject.as_deref().is_none_or(is_here)))
+    found.subject.as_deref().filter(|holder| QualifiedSubject::parse_in(context, holder).context != context)
+}
+
+/// Like [`if_found`], but without namesakes in other contexts.
+pub fn if_held(subject: &str, reply: Result<RegisteredSchema, Error>) -> Result<Option<RegisteredSchema>, Error> {
+    Ok(if_found(reply)?.filter(|found| namesake(subject, found).is_none()))
+}
+
+/// One version of this very subject. A namesake's id would mean another schema here.
+pub fn version(
+    client: &Client,
+    subject: &str,
+    version: VersionRef,
+    options: &ReadOptions,
+) -> Result<RegisteredSchema, Error> {
+    let found = wait(client.version(subject, version, options))?;
+    match namesake(subject, &found) {
+        Some(other) => {
+            Err(Error::config(format_args!("{subject:?} has no version {version}; did you mean {other:?}?")))
+        }
+        None => Ok(found),
+    }
 }
 
 /// The live version of `subject` that holds this schema.
@@ -130,8 +150,8 @@ pub async fn versions(client: &Client, subject: &str, deleted: Deleted) -> Resul
 
 /// One version, live or soft-deleted, with the texts that it references.
 pub fn resolved(client: &Client, subject: &str, version: VersionRef) -> Result<ResolvedSchema, Error> {
-    let registered = wait(client.version(subject, version, &ReadOptions { deleted: true, ..ReadOptions::default() }))?;
-    let context = QualifiedSubject::parse(registered.subject.as_deref().unwrap_or(subject)).context;
+    let registered = self::version(client, subject, version, &ReadOptions { deleted: true, ..ReadOptions::default() })?;
+    let context = QualifiedSubject::parse(subject).context;
     let references = wait(client.fetch_references(registered.schema_type, context, &registered.references))?;
     Ok(ResolvedSchema { registered, references })
 }

@@ -1,7 +1,8 @@
 //! `config` and `mode`.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use clap::Args;
+use schemawire_registry_core::Error;
 use schemawire_registry_core::blocking::wait;
 use schemawire_registry_core::model::{CompatibilityLevel, CompatibilityPolicy, Config, Mode};
 use serde_json::{Map, Value, json};
@@ -54,7 +55,9 @@ fn config_field(text: &str) -> Result<Map<String, Value>> {
         "compatibility" | "compatibilityLevel" => json!(text.parse::<CompatibilityLevel>()?),
         "compatibilityPolicy" => json!(text.parse::<CompatibilityPolicy>()?),
         "alias" | "aliasForDeks" | "compatibilityGroup" => json!(text),
-        _ => serde_json::from_str(text).with_context(|| format!("{name} takes true, false or a JSON object"))?,
+        _ => serde_json::from_str(text).with_context(|| {
+            format!("{name:?} is no field of a config, or is one that takes true, false or a JSON object")
+        })?,
     };
     match fields(&serde_json::from_value(json!({ name: value }))?) {
         none if none.is_empty() => bail!("a config has no field {name:?} that can be set to {text}"),
@@ -83,7 +86,8 @@ impl ModeCommand {
         if self.unset {
             if_found(wait(client.delete_mode(scope, false)))?;
         } else if let Some(mode) = self.set {
-            wait(client.set_mode(scope, mode, self.force))?;
+            let in_our_terms = |error: Error| anyhow!(error.to_string().replace("force=true", "--force"));
+            wait(client.set_mode(scope, mode, self.force)).map_err(in_our_terms)?;
         } else {
             refuse_as_subject(scope, Mode::ALL.iter().map(|mode| mode.as_str()))?;
         }

@@ -11,6 +11,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
+use schemawire_registry_core::blocking::wait;
 use schemawire_registry_core::model::{
     ContextId, Metadata, QualifiedSubject, Reference, RuleSet, SchemaId, SchemaType, ScopeSettings, Version,
 };
@@ -87,11 +88,20 @@ impl Backup {
 pub struct Export {
     /// Where to write the backup. Standard output by default
     file: Option<PathBuf>,
+    /// Go on although this user may read only some subjects
+    #[arg(long)]
+    partial: bool,
 }
 
 impl Export {
     pub fn run(self, session: &Session) -> Result<()> {
-        let backup = Backup::read(session.client()?)?;
+        let client = session.client()?;
+        // Lists leave out what the caller may not read without a word, but usage needs the right to read everything.
+        ensure!(
+            self.partial || !wait(client.usage()).is_err_and(|error| error.status() == Some(403)),
+            "this user may not read every subject; give --partial for a backup of those that it may"
+        );
+        let backup = Backup::read(client)?;
         // A version may have been deleted for good between two pages.
         order::stages(&backup.versions).context("the backup could not be restored, so none was written")?;
         let file = self.file.filter(|file| file.as_os_str() != "-");

@@ -10,9 +10,9 @@ use futures_util::FutureExt;
 use futures_util::future::{Either, select};
 use schemawire_registry_core::blocking::wait;
 use schemawire_registry_core::{Error, Properties, Role, Side, runtime};
-use schemawire_serde_kafka::rdkafka::consumer::Consumer as _;
+use schemawire_serde_kafka::rdkafka::consumer::{Consumer as _, ConsumerContext, DefaultConsumerContext};
 use schemawire_serde_kafka::rdkafka::error::{KafkaError, RDKafkaErrorCode};
-use schemawire_serde_kafka::rdkafka::{Offset, TopicPartitionList};
+use schemawire_serde_kafka::rdkafka::{ClientContext, Offset, TopicPartitionList};
 use schemawire_serde_kafka::{ByteArray, Consumer, Position, RawRecord, RecvError};
 
 use super::envelope::append_metadata;
@@ -67,13 +67,26 @@ pub struct Consume {
     faults: Faults,
 }
 
-type ByteConsumer = Consumer<ByteArray, ByteArray>;
+type ByteConsumer = Consumer<ByteArray, ByteArray, QuietAtEnd>;
+
+/// rdkafka's own context logs the end of a partition as an error.
+struct QuietAtEnd;
+
+impl ClientContext for QuietAtEnd {
+    fn error(&self, error: KafkaError, reason: &str) {
+        if error.rdkafka_error_code() != Some(RDKafkaErrorCode::PartitionEOF) {
+            DefaultConsumerContext.error(error, reason);
+        }
+    }
+}
+
+impl ConsumerContext for QuietAtEnd {}
 
 impl Consume {
     pub fn run(mut self, session: &Session) -> Result<()> {
         let mut layout = self.layout(session)?;
         let properties = self.properties(session)?;
-        let consumer = Consumer::new(&properties, ByteArray, ByteArray)?;
+        let consumer = Consumer::with_context(&properties, ByteArray, ByteArray, QuietAtEnd)?;
         self.start(&consumer, &properties)?;
         let mut run =
             Run { consumer, printer: Printer::default(), unacknowledged: HashMap::new(), ended: HashSet::new() };
@@ -209,6 +222,9 @@ impl Run {
             )) => {
                 note(format_args!("warning: {error}"));
                 Ok(true)
+            }
+            Some(KafkaError::MessageConsumption(RDKafkaErrorCode::AutoOffsetReset)) => {
+                bail!("the offset is before the partition's oldest record or past its end")
             }
             _ => bail!("{error}"),
         }

@@ -2,8 +2,8 @@
 
 use schemawire_registry_core::Error;
 use schemawire_serde_kafka::{Header, RawRecord};
-use serde::de::IgnoredAny;
-use serde::{Deserialize, Serialize};
+use serde::de::{Error as _, IgnoredAny};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 
 use super::hex::parse_hex;
@@ -19,11 +19,16 @@ pub struct Envelope<'a> {
     pub value: Option<&'a RawValue>,
     pub partition: Option<u16>,
     pub timestamp: Option<i64>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "header_list")]
     pub headers: Vec<HeaderText>,
     /// The broker chooses a new one.
     #[serde(rename = "offset")]
     _offset: Option<IgnoredAny>,
+}
+
+fn header_list<'de, D: Deserializer<'de>>(list: D) -> Result<Vec<HeaderText>, D::Error> {
+    let explain = |cause| D::Error::custom(format_args!(r#"headers must be [{{"name": …, "value": …}}]: {cause}"#));
+    Vec::deserialize(list).map_err(explain)
 }
 
 /// A header has `hex` in place of `value` if its bytes are not text, and neither if it is null.

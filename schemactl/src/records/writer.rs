@@ -14,6 +14,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use crate::registry;
 use crate::session::Session;
 
 #[derive(Args, Default)]
@@ -40,7 +41,7 @@ impl FrameWriter {
     pub fn new(session: &Session, subject: &str, side: Side, options: &WriteOptions) -> Result<Self> {
         let client = session.client()?;
         let version = options.version.unwrap_or(VersionRef::Latest);
-        let schema_type = wait(client.version(subject, version, &ReadOptions::default()))?.schema_type;
+        let schema_type = registry::version(client, subject, version, &ReadOptions::default())?.schema_type;
         let mut properties = session.properties.clone();
         properties
             .extend(options.message.as_ref().map(|name| (format!("{side}.serializer.protobuf.message.name"), name)));

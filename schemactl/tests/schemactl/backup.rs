@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::SeqCst;
 
 use schemawire_registry_core::blocking::wait;
 use schemawire_registry_core::{Properties, WriteOptions};
-use schemawire_registry_server::TestRegistry;
+use schemawire_registry_server::{TestRegistry, hash_password};
 use serde_json::{Value, json};
 
 use crate::gateway::{Gateway, answers};
@@ -230,4 +230,22 @@ fn an_id_that_was_purged_returns_only_within_its_own_history() {
     stranger.run("mode --set IMPORT --force").ok();
     stranger.pipe("import", &backup).ok();
     assert_eq!(stranger.run("export").ok(), backup);
+}
+
+#[test]
+fn a_backup_of_only_the_readable_subjects_must_be_asked_for() {
+    let files = Shell::new();
+    files.write("users", format!("service:{}\n", hash_password("secret").unwrap()));
+    files.write("rules.json", r#"[{"who": ["*"], "allow": ["create"], "subjects": ["orders*"]}]"#);
+    let path = |name| files.path(name).display().to_string();
+    let access = Properties::new()
+        .with("authentication.users.file", path("users"))
+        .with("authorization.permissions.file", path("rules.json"));
+    let mut shell = Shell::with(TestRegistry::start_with(&access).unwrap());
+    shell.url = shell.url.replace("://", "://service:secret@");
+    shell.register("orders", "order.avsc", &order(""));
+
+    shell.run("export backup.json").fails(&["--partial"]);
+    assert!(!shell.path("backup.json").exists());
+    has(&shell.run("export backup.json --partial").ok(), &["1 version written"]);
 }

@@ -114,3 +114,12 @@ fn codegen_takes_files_and_subjects() {
     shell.register("notes", "note.json", "{}");
     shell.run("codegen notes").fails(&["JSON"]);
 }
+
+#[test]
+fn a_subject_of_another_context_does_not_stand_in_for_a_missing_one() {
+    let shell = Shell::new();
+    shell.register(":.staging:orders", "order.avsc", &order(""));
+    for command in ["get orders", "encode --subject orders", "diff orders order.avsc"] {
+        shell.pipe(command, r#"{"id": 1}"#).fails(&["did you mean \":.staging:orders\"?"]);
+    }
+}

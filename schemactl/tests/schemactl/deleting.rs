@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader, Write};
 use serde_json::json;
 
 use crate::gateway::Gateway;
-use crate::support::{Shell, column, has, optional, order};
+use crate::support::{ADDRESS, CUSTOMER, Shell, column, has, optional, order};
 
 fn three_versions() -> Shell {
     let shell = Shell::new();
@@ -71,4 +71,11 @@ fn cleanup_follows_its_rule() {
     has(&shell.run("cleanup --before 2999-01-01 --yes").ok(), &["keep (readonly)"]);
     Gateway::as_confluent(&mut shell);
     shell.run("cleanup --keep-latest --yes").fails(&["only Schemawire's server"]);
+}
+
+#[test]
+fn a_dry_run_fails_where_a_reference_would_stop_the_delete() {
+    let shell = Shell::new();
+    shell.write("shop/address.avsc", ADDRESS).write("shop/customer.avsc", CUSTOMER).run("register shop").ok();
+    shell.run("delete shop.Address --permanent --dry-run").fails(&["referenced by the schema with the id 2"]);
 }

@@ -75,7 +75,9 @@ fn keys_and_values_go_there_and_back_in_all_three_formats() {
             "key.schema.id.serializer=HeaderSchemaIdSerializer\nvalue.schema.id.serializer=HeaderSchemaIdSerializer";
         shell.write("headers.properties", in_headers);
         shell.pipe(&format!("produce --topic {topic} --keys --config headers.properties"), &lines).ok();
-        assert_eq!(shell.run(&format!("consume {topic} --keys --from-beginning --until-end")).ok(), lines.repeat(2));
+        let consumed = shell.run(&format!("consume {topic} --keys --from-beginning --until-end"));
+        assert!(!consumed.err.contains("PartitionEOF"), "{}", consumed.err);
+        assert_eq!(consumed.ok(), lines.repeat(2));
     }
 }
 
