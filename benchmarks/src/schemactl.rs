@@ -83,6 +83,8 @@ pub fn run(report: &mut Report) -> Result<()> {
 fn build() -> Result<String> {
     let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
     cargo.args(["build", "--release", "--package", "schemawire-schemactl", "--no-default-features"]);
+    // Naming this package too gives the dependencies the features that they are already built with.
+    cargo.args(["--package", "benchmarks", "--bin", "schemactl"]);
     let (messages, _) =
         output(cargo.arg("--message-format=json-render-diagnostics").current_dir(ROOT).stderr(Stdio::inherit()))?;
     let executable = |line| Some(serde_json::from_str::<Value>(line).ok()?["executable"].as_str()?.to_owned());
