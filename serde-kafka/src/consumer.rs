@@ -13,6 +13,7 @@ use schemawire_registry_core::{Error, Properties, Result, Side, runtime};
 use tokio::task::JoinSet;
 
 use crate::formats::check_side;
+use crate::offsets::Run;
 use crate::record::last_header;
 use crate::{
     Header, Offsets, Position, RawRecord, ReadFormat, ReadFormatFromProperties, Received, consumer_config, kafka_error,
@@ -83,6 +84,8 @@ type Parts<K, V> = Result<(Option<<K as ReadFormat>::Output>, Option<<V as ReadF
 pub struct Consumer<K: ReadFormat, V: ReadFormat, C: ConsumerContext + 'static = DefaultConsumerContext> {
     key: K::Deserializer,
     value: V::Deserializer,
+    /// Dropped before `offsets`, because librdkafka does not close while a list holds one of its partitions.
+    run: Run,
     offsets: Offsets<C>,
     acknowledges_on_recv: bool,
     /// The record that the program has now.
@@ -147,7 +150,16 @@ impl<K: ReadFormat, V: ReadFormat, C: ConsumerContext + 'static> Consumer<K, V, 
         let mut config = consumer_config(properties)?;
         let raw = config.set("enable.auto.offset.store", "false").create_with_context(context).map_err(kafka_error)?;
         let offsets = Offsets(Arc::new(raw));
-        Ok(Self { key, value, offsets, acknowledges_on_recv, lent: None, held: None, last_topic: "".into() })
+        Ok(Self {
+            key,
+            value,
+            run: Run::default(),
+            offsets,
+            acknowledges_on_recv,
+            lent: None,
+            held: None,
+            last_topic: "".into(),
+        })
     }
 
     /// Joins the group for these topics, in place of any earlier ones.
@@ -188,7 +200,7 @@ impl<K: ReadFormat, V: ReadFormat, C: ConsumerContext + 'static> Consumer<K, V, 
     /// See [`RecvError`].
     pub async fn recv(&mut self) -> Result<Received<K::Output, V::Output>, RecvError> {
         if let Some(position) = self.lent.take() {
-            self.offsets.acknowledge(&position).map_err(RecvError::Kafka)?;
+            self.run.acknowledge(&self.offsets, position).map_err(RecvError::Kafka)?;
         }
         if self.held.is_none() {
             let message = self.offsets.0.recv().await.map_err(|cause| RecvError::Kafka(kafka_error(cause)))?;

@@ -1,16 +1,15 @@
 //! Delivery reports. A failure reaches the record's future, or `flush` if nobody awaits that.
 
 use std::pin::Pin;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
-use std::task::{Context, Poll};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::task::{Context, Poll, Waker};
 
 use rdkafka::client::OAuthToken;
 use rdkafka::config::RDKafkaLogLevel;
 use rdkafka::error::KafkaError;
 use rdkafka::producer::{DeliveryResult, ProducerContext};
 use rdkafka::{ClientContext, Message};
-use schemawire_registry_core::{Error, ErrorKind, Result};
-use tokio::sync::oneshot;
+use schemawire_registry_core::{Error, Result};
 
 use crate::kafka_error;
 
@@ -27,57 +26,71 @@ pub struct Delivered {
 ///
 /// Dropping it does not stop the record. A failure then goes to [`Producer::flush`](crate::Producer::flush).
 #[derive(Debug)]
-pub struct Delivery(oneshot::Receiver<Result<Delivered, Failure>>);
+pub struct Delivery(Arc<Ticket>);
 
 impl Future for Delivery {
     type Output = Result<Delivered>;
 
-    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
-        Pin::new(&mut self.0).poll(context).map(|report| {
-            let report = report.ok().and_then(|report| {
-                report.map_or_else(|mut failure| failure.error.take().map(Err), |done| Some(Ok(done)))
-            });
-            report.unwrap_or_else(|| {
-                Err(Error::new(ErrorKind::Kafka, "the producer was closed before the record was delivered"))
-            })
-        })
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
+        match &mut *self.0.progress() {
+            Progress::Queued { waker, .. } => {
+                waker.clone_from(context.waker());
+                Poll::Pending
+            }
+            Progress::Delivered(place) => Poll::Ready(Ok(*place)),
+            Progress::Failed(failure) => {
+                failure.is_seen = true;
+                Poll::Ready(Err(failure.error.clone()))
+            }
+        }
     }
 }
 
-/// Travels through librdkafka with a record.
-pub struct Ticket {
-    report: oneshot::Sender<Result<Delivered, Failure>>,
-    _epoch: Arc<Epoch>,
+/// Travels through librdkafka with a record. Sharing it with the [`Delivery`] spares a channel's allocation.
+#[derive(Debug)]
+pub struct Ticket(Mutex<Progress>);
+
+#[derive(Debug)]
+enum Progress {
+    Queued { waker: Waker, _epoch: Arc<Epoch> },
+    Delivered(Delivered),
+    Failed(Failure),
 }
 
 impl Ticket {
-    pub(crate) fn issue(epoch: Arc<Epoch>) -> (Box<Self>, Delivery) {
-        let (report, receiver) = oneshot::channel();
-        (Box::new(Self { report, _epoch: epoch }), Delivery(receiver))
+    pub(crate) fn issue(epoch: Arc<Epoch>) -> (Arc<Self>, Delivery) {
+        let ticket = Arc::new(Self(Mutex::new(Progress::Queued { waker: Waker::noop().clone(), _epoch: epoch })));
+        (Arc::clone(&ticket), Delivery(ticket))
+    }
+
+    fn progress(&self) -> MutexGuard<'_, Progress> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 /// The records sent between two flushes. It lives until they and all earlier ones are reported, so that a flush need
 /// not wait for records that other tasks send meanwhile.
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub(crate) struct Epoch {
     pub next: OnceLock<Arc<Epoch>>,
 }
 
 #[derive(Debug)]
 struct Failure {
-    /// Taken by whoever awaits the delivery.
-    error: Option<Error>,
+    error: Error,
+    is_seen: bool,
     unseen: Arc<UnseenFailures>,
 }
 
 impl Drop for Failure {
     fn drop(&mut self) {
-        let Some(error) = self.error.take() else { return };
+        if self.is_seen {
+            return;
+        }
         let mut unseen = self.unseen.lock().unwrap_or_else(PoisonError::into_inner);
         let (count, _) = unseen.get_or_insert_with(|| {
-            tracing::error!(%error, "a record was not delivered");
-            (0, error)
+            tracing::error!(error = %self.error, "a record was not delivered");
+            (0, self.error.clone())
         });
         *count += 1;
     }
@@ -111,18 +124,22 @@ impl<C> DeliveryContext<C> {
 }
 
 impl<C: ClientContext> ProducerContext for DeliveryContext<C> {
-    type DeliveryOpaque = Box<Ticket>;
+    type DeliveryOpaque = Arc<Ticket>;
 
-    fn delivery(&self, result: &DeliveryResult<'_>, ticket: Box<Ticket>) {
+    fn delivery(&self, result: &DeliveryResult<'_>, ticket: Arc<Ticket>) {
         let report = match result {
-            Ok(message) => Ok(Delivered { partition: message.partition(), offset: message.offset() }),
+            Ok(message) => Progress::Delivered(Delivered { partition: message.partition(), offset: message.offset() }),
             Err((cause, message)) => {
                 let error = kafka_error(cause.clone()).context(format_args!("topic {:?}", message.topic()));
-                Err(Failure { error: Some(error), unseen: Arc::clone(&self.unseen) })
+                Progress::Failed(Failure { error, is_seen: false, unseen: Arc::clone(&self.unseen) })
             }
         };
-        // A report that nobody waits for is dropped here, before the ticket ends its epoch.
-        drop(ticket.report.send(report));
+        let queued = std::mem::replace(&mut *ticket.progress(), report);
+        // A failure that nobody waits for is counted here, before `queued` ends its epoch.
+        drop(ticket);
+        if let Progress::Queued { waker, .. } = queued {
+            waker.wake();
+        }
     }
 }
 

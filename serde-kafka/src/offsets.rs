@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use rdkafka::consumer::{CommitMode, Consumer as _, ConsumerContext, DefaultConsumerContext};
 use rdkafka::error::{KafkaResult, RDKafkaErrorCode};
+use rdkafka::{Offset, TopicPartitionList};
 use schemawire_registry_core::{Result, runtime};
 
 use crate::{Position, RawConsumer, kafka_error};
@@ -35,6 +36,27 @@ impl<C: ConsumerContext + 'static> Offsets<C> {
             runtime::run_blocking(move || raw.commit_consumer_state(CommitMode::Sync)).await,
             RDKafkaErrorCode::NoOffset,
         )
+    }
+}
+
+/// Acknowledges record after record of one partition. Storing by name looks the topic up each time; a list remembers it.
+#[derive(Default)]
+pub(crate) struct Run(Option<(Position, TopicPartitionList)>);
+
+impl Run {
+    #[inline]
+    pub fn acknowledge<C: ConsumerContext>(&mut self, offsets: &Offsets<C>, position: Position) -> Result<()> {
+        if let Some((first, list)) = &mut self.0
+            && (first.partition, &first.topic) == (position.partition, &position.topic)
+            && list.set_all_offsets(Offset::Offset(position.offset + 1)).is_ok()
+            && offsets.0.store_offsets(list).is_ok()
+        {
+            return Ok(());
+        }
+        // A failure starts afresh too, since the list may remember a partition whose topic was deleted and made again.
+        let mut list = TopicPartitionList::with_capacity(1);
+        list.add_partition(&position.topic, position.partition);
+        offsets.acknowledge(&self.0.insert((position, list)).0)
     }
 }
 

@@ -161,7 +161,7 @@ impl<K: WriteFormat, V: WriteFormat, C: ClientContext + 'static> Producer<K, V, 
         })
     }
 
-    async fn wait_for_room(&self, mut record: BaseRecord<'_, [u8], [u8], Box<Ticket>>) -> Result<()> {
+    async fn wait_for_room(&self, mut record: BaseRecord<'_, [u8], [u8], Arc<Ticket>>) -> Result<()> {
         let started = Instant::now();
         while let Err((cause, refused)) = self.shared.raw.send(record) {
             if cause.rdkafka_error_code() != Some(RDKafkaErrorCode::QueueFull)
