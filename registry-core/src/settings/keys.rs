@@ -139,7 +139,8 @@ pub(crate) fn check_keys(properties: &Properties) -> Result<()> {
         if is_known(key) || is_known(rest) || (pinned_subject(rest).is_some() && value.parse::<i64>().is_ok()) {
             continue;
         }
-        let suggestion = nearest(rest).map(|known| format!("{prefix}{known}")).or_else(|| nearest_with_prefix(key));
+        let mended = nearest(rest).or_else(|| with_side(prefix, rest)).or_else(|| nearest_pin(rest, value));
+        let suggestion = mended.map(|known| format!("{prefix}{known}")).or_else(|| nearest_with_prefix(key));
         match suggestion {
             Some(known) => return Err(Error::config(format_args!("unknown setting {key:?}; did you mean {known:?}?"))),
             None if is_surely_ours(key) => {
@@ -157,6 +158,19 @@ fn nearest(key: &str) -> Option<String> {
     let candidates = known_keys().filter(|known| known.len().abs_diff(typed.len()) <= slips_allowed);
     let (slips, known) = candidates.map(|known| (strsim::osa_distance(&typed, &known), known)).min()?;
     (slips <= slips_allowed).then_some(known)
+}
+
+/// Mends `subject.name.strategy`, which Java passes over for lack of a side.
+fn with_side(prefix: &str, key: &str) -> Option<String> {
+    let side = if prefix.starts_with("key.") { Side::Key } else { Side::Value };
+    Some(format!("{side}.{key}")).filter(|sided| is_known(sided))
+}
+
+/// Mends `accounts.verison=2`.
+fn nearest_pin(key: &str, value: &str) -> Option<String> {
+    let (subject, word) = key.rsplit_once('.')?;
+    let is_near = word != "version" && strsim::osa_distance(&word.to_ascii_lowercase(), "version") <= 1;
+    (is_near && value.parse::<u32>().is_ok()).then(|| format!("{subject}.version"))
 }
 
 /// Mends a slip in the prefix itself: `value.serialiser.use.latest.version`.

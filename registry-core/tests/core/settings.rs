@@ -52,8 +52,11 @@ fn a_misspelt_key_is_refused_with_the_right_one() {
         ("value.serializer.normalise.schemas", "value.serializer.normalize.schemas"),
         ("value.serialiser.normalize.schemas", "value.serializer.normalize.schemas"),
         ("schema.registry.ssl.truststore.locaton", "schema.registry.ssl.truststore.location"),
+        ("subject.name.strategy", "value.subject.name.strategy"),
+        ("key.converter.subject.name.strategy", "key.converter.key.subject.name.strategy"),
+        ("accounts-value.verison", "accounts-value.version"),
     ] {
-        let error = refusal(&[(typed, "true")]);
+        let error = refusal(&[(typed, "2")]);
         assert!(error.ends_with(&format!("did you mean {meant:?}?")), "{error}");
     }
     assert!(refusal(&[("schema.registry.ssl.provider", "x")]).contains("not supported"));

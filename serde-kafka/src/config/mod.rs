@@ -8,6 +8,19 @@ use rdkafka::error::KafkaError;
 use rdkafka::types::RDKafkaConfRes;
 use schemawire_registry_core::{Error, Properties, Result, is_registry_key};
 
+/// Ignoring a misspelling of one of these would cost secrecy or records.
+const VITAL_KEYS: [&str; 9] = [
+    "security.protocol",
+    "sasl.mechanism",
+    "sasl.jaas.config",
+    "auto.offset.reset",
+    "enable.auto.commit",
+    "enable.auto.offset.store",
+    "enable.idempotence",
+    "isolation.level",
+    "transactional.id",
+];
+
 /// Translates the Kafka keys in `properties`. librdkafka's own keys pass through, and the registry's are left out.
 ///
 /// JAAS, PEM and PKCS#12 settings become librdkafka's. Any other key that it lacks is logged and ignored, as Java does.
@@ -83,6 +96,10 @@ fn librdkafka_takes(key: &str, value: &str) -> Result<bool> {
             )))
         }
         Err(KafkaError::ClientConfig(RDKafkaConfRes::RD_KAFKA_CONF_UNKNOWN, ..)) => {
+            let typed = key.to_ascii_lowercase();
+            if let Some(meant) = VITAL_KEYS.iter().find(|vital| strsim::osa_distance(&typed, vital) <= 2) {
+                return Err(Error::config(format_args!("unknown setting {key:?}; did you mean {meant:?}?")));
+            }
             tracing::warn!(key, "ignoring a setting that librdkafka does not have");
             Ok(false)
         }

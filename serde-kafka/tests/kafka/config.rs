@@ -73,3 +73,13 @@ fn a_setting_that_cannot_be_honoured_is_an_error_with_the_remedy() {
         assert!(error.contains(remedy) && !error.contains("hunter2"), "{error}");
     }
 }
+
+#[test]
+fn a_slip_in_a_key_that_guards_secrecy_or_delivery_is_an_error() {
+    for (typed, meant) in
+        [("securty.protocol", "security.protocol"), ("Enable.Auto.Offset.Stor", "enable.auto.offset.store")]
+    {
+        let error = consumer_config(&with(&[(typed, "x")])).unwrap_err().to_string();
+        assert!(error.ends_with(&format!("did you mean {meant:?}?")), "{error}");
+    }
+}
