@@ -273,14 +273,16 @@ fn write_text(out: &mut Vec<u8>, text: &str) {
         return write_json(out, text);
     }
     out.push(b'"');
-    let start = out.len();
-    out.resize(start + 2 * text.len(), 0);
-    let (room, mut used) = (&mut out[start..], 0);
-    for byte in text.bytes() {
-        let (spelling, length) = SPELLINGS[usize::from(byte)];
-        room[used..used + 2].copy_from_slice(&spelling);
-        used += usize::from(length);
+    // Indexed by a `u8`, this needs no bounds checks.
+    let mut room = [0; 257];
+    for chunk in text.as_bytes().chunks(usize::from(u8::MAX / 2)) {
+        let mut used = 0_u8;
+        for &byte in chunk {
+            let (spelling, length) = SPELLINGS[usize::from(byte)];
+            room[usize::from(used)..][..2].copy_from_slice(&spelling);
+            used += length;
+        }
+        out.extend_from_slice(&room[..usize::from(used)]);
     }
-    out.truncate(start + used);
     out.push(b'"');
 }

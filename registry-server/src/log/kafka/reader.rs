@@ -39,7 +39,8 @@ impl Reader {
             ("fetch.wait.max.ms", "250"),
             ("fetch.error.backoff.ms", "100"),
             // By default librdkafka fetches 64 MB ahead, and rests for a second each time that it gets there.
-            ("queued.max.messages.kbytes", "2048"),
+            ("queued.max.messages.kbytes", "1024"),
+            ("max.partition.fetch.bytes", "524288"),
             ("fetch.queue.backoff.ms", "1"),
         ];
         let consumer: BaseConsumer<Diagnostics> = settings.create(&fixed, Diagnostics::default())?;
