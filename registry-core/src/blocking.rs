@@ -98,7 +98,10 @@ impl<F: Format> Blocking<Deserializer<F>> {
     where
         F: Decode<'de, T>,
     {
-        wait(self.0.deserialize_as(topic, payload))
+        // A warm call builds no future, whose result would be copied once more.
+        self.0
+            .deserialize_if_cached(topic, payload, None)
+            .unwrap_or_else(|| wait(self.0.deserialize_as(topic, payload)))
     }
 
     /// See [`Deserializer::deserialize_record`].

@@ -88,8 +88,8 @@ pub struct Consumer<K: ReadFormat, V: ReadFormat, C: ConsumerContext + 'static =
     run: Run,
     offsets: Offsets<C>,
     acknowledges_on_recv: bool,
-    /// The record that the program has now.
-    lent: Option<Position>,
+    /// The partition and offset of the record that the program has now, which is of `last_topic`.
+    lent: Option<(i32, i64)>,
     held: Option<Held<K, V>>,
     last_topic: Arc<str>,
 }
@@ -199,8 +199,8 @@ impl<K: ReadFormat, V: ReadFormat, C: ConsumerContext + 'static> Consumer<K, V, 
     /// # Errors
     /// See [`RecvError`].
     pub async fn recv(&mut self) -> Result<Received<K::Output, V::Output>, RecvError> {
-        if let Some(position) = self.lent.take() {
-            self.run.acknowledge(&self.offsets, position).map_err(RecvError::Kafka)?;
+        if let Some((partition, offset)) = self.lent.take() {
+            self.run.acknowledge(&self.offsets, &self.last_topic, partition, offset).map_err(RecvError::Kafka)?;
         }
         if self.held.is_none() {
             let message = self.offsets.0.recv().await.map_err(|cause| RecvError::Kafka(kafka_error(cause)))?;
@@ -218,7 +218,7 @@ impl<K: ReadFormat, V: ReadFormat, C: ConsumerContext + 'static> Consumer<K, V, 
             if let Some(key) = read_now::<K>(&self.key, topic, message.key(), &headers, Side::Key)
                 && let Some(value) = read_now::<V>(&self.value, topic, message.payload(), &headers, Side::Value)
             {
-                self.lent = self.acknowledges_on_recv.then(|| position.clone());
+                self.lent = self.acknowledges_on_recv.then_some((position.partition, position.offset));
                 return Ok(Received { key, value, headers, timestamp, position });
             }
             let (key, value) = (message.key().map(<[u8]>::to_vec), message.payload().map(<[u8]>::to_vec));
@@ -266,7 +266,7 @@ impl<K: ReadFormat, V: ReadFormat, C: ConsumerContext + 'static> Consumer<K, V, 
     }
 
     fn lend(&mut self, position: &Position) {
-        self.lent = self.acknowledges_on_recv.then(|| position.clone());
+        self.lent = self.acknowledges_on_recv.then_some((position.partition, position.offset));
     }
 }
 

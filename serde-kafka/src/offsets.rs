@@ -45,17 +45,24 @@ pub(crate) struct Run(Option<(Position, TopicPartitionList)>);
 
 impl Run {
     #[inline]
-    pub fn acknowledge<C: ConsumerContext>(&mut self, offsets: &Offsets<C>, position: Position) -> Result<()> {
+    pub fn acknowledge<C: ConsumerContext>(
+        &mut self,
+        offsets: &Offsets<C>,
+        topic: &Arc<str>,
+        partition: i32,
+        offset: i64,
+    ) -> Result<()> {
         if let Some((first, list)) = &mut self.0
-            && (first.partition, &first.topic) == (position.partition, &position.topic)
-            && list.set_all_offsets(Offset::Offset(position.offset + 1)).is_ok()
+            && (first.partition, &first.topic) == (partition, topic)
+            && list.set_all_offsets(Offset::Offset(offset + 1)).is_ok()
             && offsets.0.store_offsets(list).is_ok()
         {
             return Ok(());
         }
         // A failure starts afresh too, since the list may remember a partition whose topic was deleted and made again.
         let mut list = TopicPartitionList::with_capacity(1);
-        list.add_partition(&position.topic, position.partition);
+        list.add_partition(topic, partition);
+        let position = Position { topic: Arc::clone(topic), partition, offset };
         offsets.acknowledge(&self.0.insert((position, list)).0)
     }
 }

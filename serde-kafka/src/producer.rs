@@ -1,5 +1,6 @@
 //! The typed producer.
 
+use std::cell::Cell;
 use std::fmt;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -19,8 +20,12 @@ use crate::{Delivery, Record, WriteFormat, WriteFormatFromProperties, kafka_erro
 const DEFAULT_MAX_BLOCK: Duration = Duration::from_secs(60);
 const FLUSH_ON_DROP: Duration = Duration::from_secs(10);
 const POLL_PAUSE: Duration = Duration::from_millis(1);
-/// Holds most records without growing, and is still small enough for the allocator's fastest path.
-const BUFFER_SIZE: usize = 1000;
+const LARGEST_SPARE_BUFFER: usize = 64 << 10;
+
+thread_local! {
+    /// librdkafka copies each record, so the next can use the same buffer.
+    static SPARE_BUFFER: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
+}
 
 /// The rdkafka producer beneath a [`Producer`].
 pub type RawProducer<C = DefaultClientContext> = ThreadedProducer<DeliveryContext<C>>;
@@ -123,7 +128,7 @@ impl<K: WriteFormat, V: WriteFormat, C: ClientContext + 'static> Producer<K, V, 
 
     /// [`send`](Self::send) for a record with headers, a partition, a timestamp, no key or no value.
     pub async fn send_record(&self, record: Record<'_, K::Input, V::Input>) -> Result<Delivery> {
-        let mut bytes = Vec::with_capacity(BUFFER_SIZE);
+        let mut bytes = SPARE_BUFFER.take();
         let mut id_headers = [None, None];
         if let Some(key) = record.key {
             let written = K::write(&self.key, record.topic, key, &mut bytes).await;
@@ -146,6 +151,10 @@ impl<K: WriteFormat, V: WriteFormat, C: ClientContext + 'static> Producer<K, V, 
         };
         if let Err((_, refused)) = self.shared.raw.send(queued) {
             Box::pin(self.wait_for_room(refused)).await?;
+        }
+        if bytes.capacity() <= LARGEST_SPARE_BUFFER {
+            bytes.clear();
+            SPARE_BUFFER.set(bytes);
         }
         Ok(delivery)
     }
