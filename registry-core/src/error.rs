@@ -3,6 +3,8 @@
 use std::fmt::{self, Display};
 use std::sync::Arc;
 
+use serde::de::{Expected, Unexpected};
+
 use crate::model::ErrorCode;
 
 /// The result of every fallible call in the SDK.
@@ -14,11 +16,12 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum ErrorKind {
     /// The bytes do not start with a schema id. The source is a [`FramingError`](crate::FramingError).
     Framing,
-    /// A value or a payload does not fit its schema, the reader's schema or a limit.
+    /// A value or a payload does not fit its schema or a limit, or the reader cannot hold this one value.
     Data,
     /// The registry knows no schema with the id that a record names.
     UnknownSchema,
-    /// A schema is invalid, or asks for something that we cannot do.
+    /// A schema is invalid or asks for something that we cannot do, or the reader's schema or type does not fit the
+    /// writer's schema.
     Schema,
     /// A setting is invalid, or contradicts another.
     Config,
@@ -40,6 +43,8 @@ pub struct Error(Box<Detail>);
 struct Detail {
     kind: ErrorKind,
     message: String,
+    /// Whether a Rust type refused the shape of a value, whatever it held.
+    is_about_shape: bool,
     /// Innermost first, the order in which an error meets them on its way up.
     steps: Vec<Step>,
     status: Option<u16>,
@@ -62,7 +67,15 @@ impl Error {
     #[cold]
     pub fn new(kind: ErrorKind, message: impl Display) -> Self {
         let message = message.to_string();
-        Self(Box::new(Detail { kind, message, steps: Vec::new(), status: None, code: None, source: None }))
+        Self(Box::new(Detail {
+            kind,
+            message,
+            is_about_shape: false,
+            steps: Vec::new(),
+            status: None,
+            code: None,
+            source: None,
+        }))
     }
 
     /// An [`ErrorKind::Data`] error.
@@ -130,8 +143,25 @@ impl Error {
         self
     }
 
-    pub(crate) fn with_kind(mut self, kind: ErrorKind) -> Self {
-        self.0.kind = kind;
+    /// Settles the class of failure.
+    #[doc(hidden)]
+    #[cold]
+    #[must_use]
+    pub fn with_kind(mut self, kind: ErrorKind) -> Self {
+        (self.0.kind, self.0.is_about_shape) = (kind, false);
+        self
+    }
+
+    /// For a payload that fits its schema: a Rust type that misses a field in it, or wants another type, is at fault.
+    #[doc(hidden)]
+    #[cold]
+    #[must_use]
+    pub fn for_valid_payload(self) -> Self {
+        if self.0.is_about_shape { self.with_kind(ErrorKind::Schema) } else { self }
+    }
+
+    fn about_shape(mut self, is_about_shape: bool) -> Self {
+        self.0.is_about_shape = is_about_shape;
         self
     }
 
@@ -223,5 +253,16 @@ impl serde::de::Error for Error {
     #[cold]
     fn custom<T: Display>(message: T) -> Self {
         Self::data(message)
+    }
+
+    #[cold]
+    fn missing_field(field: &'static str) -> Self {
+        Self::data(format_args!("missing field `{field}`")).about_shape(true)
+    }
+
+    #[cold]
+    fn invalid_type(found: Unexpected<'_>, expected: &dyn Expected) -> Self {
+        // Null is one value among those of an optional type.
+        Self::data(format_args!("invalid type: {found}, expected {expected}")).about_shape(found != Unexpected::Unit)
     }
 }

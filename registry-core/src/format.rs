@@ -35,15 +35,37 @@ pub trait Format: Send + Sync + 'static {
         options: &Self::Options,
     ) -> Result<Self::WritePlan>;
 
+    /// The same for a schema that was `chosen` from the registry, in a format where the program's `own` schema still
+    /// says what its values mean.
+    fn write_plan_in_place_of(
+        _own: &Self::Schema,
+        chosen: &Arc<Self::Schema>,
+        record_name: Option<&str>,
+        options: &Self::Options,
+    ) -> Result<Self::WritePlan> {
+        Self::write_plan(chosen, record_name, options)
+    }
+
     /// Compiles the plan for reading data that was written with `writer`.
     ///
     /// # Errors
-    /// A `Data` error if the reader's schema cannot read this writer's data, which makes such records bad ones.
+    /// A `Schema` error if the reader's schema can read none of this writer's data.
     fn read_plan(
         writer: &Arc<Self::Schema>,
         reader: ReaderSchema<'_, Self::Schema>,
         options: &Self::Options,
     ) -> Result<Self::ReadPlan>;
+
+    /// The same for a reader's schema that was `chosen` from the registry, in a format where the program's `own` schema
+    /// still says what its values mean.
+    fn read_plan_in_place_of(
+        _own: &Self::Schema,
+        writer: &Arc<Self::Schema>,
+        chosen: &Arc<Self::Schema>,
+        options: &Self::Options,
+    ) -> Result<Self::ReadPlan> {
+        Self::read_plan(writer, ReaderSchema::Chosen(chosen), options)
+    }
 }
 
 /// The schema to read with, and where it came from.

@@ -10,6 +10,7 @@ use schemawire_registry_core::{
     Serializer, TypeSchema,
 };
 
+use crate::decode::Holding;
 use crate::schema::{Kind, MAX_SCHEMA_DEPTH};
 use crate::{AvroJson, AvroOptions, AvroSchema, Decoder, Encoder, FromAvro, Generic, PlainJson, Schema, ToAvro, wire};
 
@@ -39,6 +40,13 @@ pub struct WritePlan {
     is_bare_bytes: bool,
 }
 
+impl WritePlan {
+    fn new(schema: &Schema, holding: &Holding, options: &AvroOptions) -> Self {
+        let is_bare_bytes = matches!(schema[schema.root()].kind, Kind::Bytes);
+        Self { encoder: Encoder::compile(schema, holding).with_options(*options), is_bare_bytes }
+    }
+}
+
 impl<T: 'static> Format for Avro<T> {
     type Value = T;
     type Schema = Schema;
@@ -55,17 +63,34 @@ impl<T: 'static> Format for Avro<T> {
     }
 
     fn write_plan(schema: &Arc<Schema>, _record_name: Option<&str>, options: &AvroOptions) -> Result<WritePlan> {
-        let is_bare_bytes = matches!(schema[schema.root()].kind, Kind::Bytes);
-        Ok(WritePlan { encoder: Encoder::new(schema).with_options(*options), is_bare_bytes })
+        Ok(WritePlan::new(schema, &Holding::default(), options))
+    }
+
+    fn write_plan_in_place_of(
+        own: &Schema,
+        chosen: &Arc<Schema>,
+        _record_name: Option<&str>,
+        options: &AvroOptions,
+    ) -> Result<WritePlan> {
+        Ok(WritePlan::new(chosen, &Holding::new(own, chosen)?, options))
     }
 
     fn read_plan(writer: &Arc<Schema>, reader: ReaderSchema<'_, Schema>, options: &AvroOptions) -> Result<Decoder> {
         let decoder = match reader {
             ReaderSchema::Chosen(reader) => Decoder::resolving(writer, reader),
-            ReaderSchema::Derived(reader) => Decoder::compile(writer, reader, true),
+            ReaderSchema::Derived(reader) => Decoder::compile(writer, reader, true, &Holding::default()),
             ReaderSchema::Writer => Decoder::new(writer),
         };
         Ok(decoder?.with_options(*options).framed(writer))
+    }
+
+    fn read_plan_in_place_of(
+        own: &Schema,
+        writer: &Arc<Schema>,
+        chosen: &Arc<Schema>,
+        options: &AvroOptions,
+    ) -> Result<Decoder> {
+        Ok(Decoder::compile(writer, chosen, false, &Holding::new(own, chosen)?)?.with_options(*options).framed(writer))
     }
 }
 
@@ -136,6 +161,15 @@ impl Format for GenericAvro {
 
     fn write_plan(schema: &Arc<Schema>, record_name: Option<&str>, options: &AvroOptions) -> Result<WritePlan> {
         Avro::<Generic>::write_plan(schema, record_name, options)
+    }
+
+    fn write_plan_in_place_of(
+        own: &Schema,
+        chosen: &Arc<Schema>,
+        record_name: Option<&str>,
+        options: &AvroOptions,
+    ) -> Result<WritePlan> {
+        Avro::<Generic>::write_plan_in_place_of(own, chosen, record_name, options)
     }
 
     fn read_plan(writer: &Arc<Schema>, reader: ReaderSchema<'_, Schema>, options: &AvroOptions) -> Result<Decoder> {

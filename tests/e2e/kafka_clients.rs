@@ -133,6 +133,23 @@ async fn a_bad_record_arrives_with_its_bytes_and_the_stream_goes_on() {
 
 #[tokio::test]
 #[ignore = "needs Kafka: run scripts/test"]
+async fn records_that_the_rust_type_does_not_fit_are_held_back() {
+    let registry = TestRegistry::start();
+    let topic = create_topic("unfit", 1, &[]).await;
+    let mut without_id = request::<Order>();
+    without_id.schema = without_id.schema.replace("\"id\"", "\"key\"");
+    register(&registry.client(), &format!("{topic}-value"), without_id).await;
+    send_raw(&client_properties(""), &topic, &[order_frame(1), order_frame(1)]).await;
+
+    let mut consumer = subscribed(&client_properties(registry.url()), &topic);
+    for _ in 0..2 {
+        let Err(RecvError::HeldBack(held)) = in_time(consumer.recv()).await else { panic!("the record is held back") };
+        assert_eq!((held.cause.kind(), held.record.position.offset), (ErrorKind::Schema, 0));
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs Kafka: run scripts/test"]
 async fn neither_an_outage_nor_cancelling_skips_a_record() {
     let gateway = Gateway::start().await;
     let topic = create_topic("outage", 1, &[]).await;

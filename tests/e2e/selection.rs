@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
-use schemawire::avro::{Avro, AvroDeserializer, AvroSerializer};
+use schemawire::avro::{Avro, AvroDeserializer, AvroSchema, AvroSerializer};
 use schemawire::model::{ErrorCode, Metadata, Rule, RuleMode, RuleSet, SchemaRequest, SchemaType, Version};
 use schemawire::testing::TestRegistry;
 use schemawire::{
     Client, Deserializer, ErrorKind, Format, IdPlacement, Listing, Properties, RecordNameStrategy, Result,
     SchemaSource, Side, SubjectStrategy, TypeSchema,
 };
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::gateway::{Action, Gateway};
@@ -203,6 +204,37 @@ async fn a_field_that_the_chosen_schema_lacks_fails_by_name_and_leaves_the_buffe
         .unwrap_err();
     assert!(error.kind() == ErrorKind::Data && error.to_string().contains("note"), "{error}");
     assert_eq!(buffer, b"kept");
+}
+
+#[tokio::test]
+async fn the_programs_units_and_names_hold_under_a_chosen_version() {
+    #[derive(Debug, PartialEq, Serialize, Deserialize, AvroSchema)]
+    struct Visit {
+        #[avro(logical = "timestamp-millis")]
+        at: i64,
+        comment: Option<String>,
+    }
+    #[derive(Debug, PartialEq, Serialize, Deserialize, AvroSchema)]
+    #[serde(rename = "Visit")]
+    struct NewerVisit {
+        #[avro(logical = "timestamp-micros")]
+        at: i64,
+        #[serde(alias = "comment")]
+        note: Option<String>,
+    }
+    let registry = TestRegistry::start();
+    let client = registry.client();
+    let (old, new) = (Visit { at: 5, comment: Some("a".into()) }, NewerVisit { at: 5000, note: Some("a".into()) });
+    let first = AvroSerializer::<Visit>::new(&client).unwrap().serialize("t", &old).await.unwrap();
+    let second = AvroSerializer::<NewerVisit>::new(&client).unwrap().serialize("t", &new).await.unwrap();
+    let latest = AvroSerializer::<Visit>::builder(&client).use_latest_version(true).build().unwrap();
+    assert_eq!(latest.serialize("t", &old).await.unwrap(), second);
+    for bytes in [first, second] {
+        let latest = reader::<Avro<Visit>>(&registry, &[("use.latest.version", "true")]);
+        assert_eq!(latest.deserialize("t", &bytes).await.unwrap(), old);
+        let pinned = reader::<Avro<NewerVisit>>(&registry, &[("t.version", "1")]);
+        assert_eq!(pinned.deserialize("t", &bytes).await.unwrap(), new);
+    }
 }
 
 #[tokio::test]

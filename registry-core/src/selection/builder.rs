@@ -41,8 +41,14 @@ impl<F: Format> sealed::Built<F> for Serializer<F> {
 
     fn build(builder: Builder<F, Self>, schema: Option<(SchemaSource, bool)>) -> Result<Self> {
         let own = builder.own_schema(schema)?;
-        WriteSelection::<F>::new(builder.client, builder.settings, builder.options, F::write_plan, own)
-            .map(Self::from_selection)
+        WriteSelection::<F>::new(
+            builder.client,
+            builder.settings,
+            builder.options,
+            (F::write_plan, F::write_plan_in_place_of),
+            own,
+        )
+        .map(Self::from_selection)
     }
 }
 
@@ -55,7 +61,7 @@ impl<F: Format> sealed::Built<F> for Deserializer<F> {
             builder.client,
             builder.settings,
             builder.options,
-            F::read_plan,
+            (F::read_plan, F::read_plan_in_place_of),
             own,
         ))
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::own::OwnSchema;
+use super::own::{OwnSchema, Parsed};
 use super::rules::Use;
 use super::settings::Settings;
 use super::{Content, migration};
@@ -22,16 +22,19 @@ pub(crate) struct Reading<S, O, P> {
     pub settings: Settings,
     options: O,
     read_plan: Compile<S, O, P>,
+    read_plan_in_place_of: CompileInPlaceOf<S, O, P>,
     own: Option<OwnSchema<S>>,
     /// A pair that cannot be read will never be, so that error is kept too.
     plans: moka::future::Cache<(Content, ReaderKey), Result<Arc<P>>>,
 }
 
 type Compile<S, O, P> = fn(&Arc<S>, ReaderSchema<'_, S>, &O) -> Result<P>;
+type CompileInPlaceOf<S, O, P> = fn(&S, &Arc<S>, &Arc<S>, &O) -> Result<P>;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum ReaderKey {
-    Registered(Content),
+    /// With what was fetched to parse the program's own schema.
+    Registered(Content, Vec<ResolvedReference>),
     Own(Vec<ResolvedReference>),
     Writer,
 }
@@ -41,11 +44,11 @@ impl<S: ParsedSchema, O: Send + Sync + 'static, P: Send + Sync + 'static> Readin
         client: Client,
         settings: Settings,
         options: O,
-        read_plan: Compile<S, O, P>,
+        (read_plan, read_plan_in_place_of): (Compile<S, O, P>, CompileInPlaceOf<S, O, P>),
         own: Option<OwnSchema<S>>,
     ) -> Self {
         let plans = lru(client.cache_capacity(), None);
-        Self { client, settings, options, read_plan, own, plans }
+        Self { client, settings, options, read_plan, read_plan_in_place_of, own, plans }
     }
 
     async fn choose(&self, topic: &str, key: SchemaKey, path: &MessagePath) -> Result<Answer<Arc<P>>> {
@@ -59,15 +62,18 @@ impl<S: ParsedSchema, O: Send + Sync + 'static, P: Send + Sync + 'static> Readin
         }
         self.settings.rules.check(&writer.registered, Use::Read)?;
 
+        let own = match &self.own {
+            Some(own) => Some(own.parse(&self.client, &self.settings.context(topic)).await?),
+            None => None,
+        };
         if let Some((subject, Selected { schema: reader, refresh_at })) =
             self.registered_reader(topic, subject, &writer, path).await?
         {
             let steps = migration::steps(&self.client, &subject, &writer.registered, &reader.registered).await?;
-            return Ok(Answer { value: self.plan_with_registered(&writer, &reader, &steps).await, refresh_at });
+            return Ok(Answer { value: self.plan_with_registered(&writer, &reader, own, &steps).await, refresh_at });
         }
-        let value = match &self.own {
-            Some(own) => {
-                let parsed = own.parse(&self.client, &self.settings.context(topic)).await?;
+        let value = match self.own.as_ref().zip(own) {
+            Some((own, parsed)) => {
                 let reader = if own.derived {
                     ReaderSchema::Derived(&parsed.schema)
                 } else {
@@ -119,14 +125,21 @@ impl<S: ParsedSchema, O: Send + Sync + 'static, P: Send + Sync + 'static> Readin
         &self,
         writer: &ResolvedSchema,
         reader: &ResolvedSchema,
+        own: Option<Parsed<S>>,
         steps: &[RegisteredSchema],
     ) -> Result<Arc<P>> {
         let rules = &self.settings.rules;
         rules.check(&reader.registered, Use::Read)?;
         steps.iter().try_for_each(|step| rules.check(step, Use::Migrate))?;
-        let compile =
-            |writer: &_| (self.read_plan)(writer, ReaderSchema::Chosen(&Arc::new(reader.parse()?)), &self.options);
-        self.plan(writer, ReaderKey::Registered(Content::of(reader)), compile).await
+        let (own, fetched) = own.map(|own| (own.schema, own.fetched)).unzip();
+        let compile = |writer: &_| {
+            let chosen = Arc::new(reader.parse::<S>()?);
+            match &own {
+                Some(own) => (self.read_plan_in_place_of)(own, writer, &chosen, &self.options),
+                None => (self.read_plan)(writer, ReaderSchema::Chosen(&chosen), &self.options),
+            }
+        };
+        self.plan(writer, ReaderKey::Registered(Content::of(reader), fetched.unwrap_or_default()), compile).await
     }
 
     async fn plan(

@@ -31,11 +31,13 @@ pub(crate) struct Writing<S, O, P> {
     pub settings: Settings,
     options: O,
     write_plan: Compile<S, O, P>,
+    write_plan_in_place_of: CompileInPlaceOf<S, O, P>,
     own: Option<OwnSchema<S>>,
     plans: moka::future::Cache<PlanKey, Arc<P>>,
 }
 
 type Compile<S, O, P> = fn(&Arc<S>, Option<&str>, &O) -> Result<P>;
+type CompileInPlaceOf<S, O, P> = fn(&S, &Arc<S>, Option<&str>, &O) -> Result<P>;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct PlanKey {
@@ -59,7 +61,7 @@ impl<S: ParsedSchema, O: Send + Sync + 'static, P: Send + Sync + 'static> Writin
         client: Client,
         settings: Settings,
         options: O,
-        write_plan: Compile<S, O, P>,
+        (write_plan, write_plan_in_place_of): (Compile<S, O, P>, CompileInPlaceOf<S, O, P>),
         own: Option<OwnSchema<S>>,
     ) -> Result<Self> {
         if settings.auto_register == Some(true) {
@@ -77,7 +79,7 @@ impl<S: ParsedSchema, O: Send + Sync + 'static, P: Send + Sync + 'static> Writin
             }
         }
         let plans = lru(client.cache_capacity(), None);
-        Ok(Self { client, settings, options, write_plan, own, plans })
+        Ok(Self { client, settings, options, write_plan, write_plan_in_place_of, own, plans })
     }
 }
 
@@ -262,8 +264,14 @@ impl<S: ParsedSchema, O: Send + Sync + 'static, P: Send + Sync + 'static> Reques
                 )));
             }
         }
-        let schema = registered.as_ref().or(own).ok_or_else(|| Error::config("there is no schema to write with"))?;
-        (self.selection.write_plan)(schema, self.record_name.as_deref(), &self.selection.options).map(Arc::new)
+        let Writing { write_plan, write_plan_in_place_of, options, .. } = self.selection;
+        let record_name = self.record_name.as_deref();
+        let plan = match (registered.as_ref(), own) {
+            (Some(chosen), Some(own)) => write_plan_in_place_of(own, chosen, record_name, options),
+            (Some(schema), None) | (None, Some(schema)) => write_plan(schema, record_name, options),
+            (None, None) => Err(Error::config("there is no schema to write with")),
+        };
+        plan.map(Arc::new)
     }
 }
 

@@ -47,7 +47,7 @@ impl<'p, 'de> Input<'p, 'de> {
         visitor: V,
     ) -> Result<V::Value> {
         if !record.fields.iter().map(|field| field.position).eq(0..record.fields.len()) {
-            return Err(self.fail("a tuple cannot read a record whose fields have moved"));
+            return Err(self.lose(Error::schema("a tuple cannot read a record whose fields have moved")));
         }
         self.descend()?;
         let mut fields = Fields { input: self, pending: &record.fields };

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use schemawire_registry_core::{Error, Result};
+use schemawire_registry_core::{Error, ErrorKind, Result};
 use serde::de::value::{SeqDeserializer, StringDeserializer};
 use serde::de::{DeserializeSeed, Deserializer, Expected, MapAccess, Visitor};
 
@@ -22,13 +22,13 @@ impl<'p, 'de> Input<'p, 'de> {
     pub(super) fn wrong_type(&mut self, node: &Node, expected: &dyn Expected) -> Error {
         match &node.op {
             Op::Mismatch(mismatch) => self.lose(mismatch.error.clone()),
-            _ => self.fail(format_args!("expected {expected}, found {}", node.about.label)),
+            _ => self.lose(node.about.unfit(format_args!("expected {expected}, found {}", node.about.label))),
         }
     }
 
     /// Gives a single value as it is.
     fn give<V: Visitor<'de>>(&mut self, node: &Node, token: Token<'p, 'de>, visitor: V) -> Result<V::Value> {
-        match token.underlying(node)? {
+        let given: Result<V::Value> = match token.underlying(node)? {
             Token::Null => visitor.visit_unit(),
             Token::Boolean(value) => visitor.visit_bool(value),
             Token::Int(value) => visitor.visit_i32(value),
@@ -39,8 +39,9 @@ impl<'p, 'de> Input<'p, 'de> {
             Token::Bytes(Cow::Owned(bytes)) => visitor.visit_byte_buf(bytes),
             Token::Text(text) => visitor.visit_borrowed_str(text),
             Token::Symbol(_, symbol) => visitor.visit_str(symbol),
-            Token::Array(_) | Token::Map(_) | Token::Record(_) => Err(self.wrong_type(node, &visitor)),
-        }
+            Token::Array(_) | Token::Map(_) | Token::Record(_) => return Err(self.wrong_type(node, &visitor)),
+        };
+        given.map_err(|error| if node.about.is_one_of_several() { error.with_kind(ErrorKind::Data) } else { error })
     }
 
     #[inline]
@@ -158,7 +159,8 @@ impl<'p, 'de> Input<'p, 'de> {
         let node = self.settle(node)?;
         // The usual decimal needs no token, which would cost as much as its digits.
         if is_decimal::<V::Value>()
-            && let (Op::Bytes, Some(logical), false) = (&node.op, node.about.logical, node.about.is_unit_unknown)
+            && let (Op::Bytes, Some(logical), false) =
+                (node.op.as_written(), node.about.logical, node.about.is_unit_unknown)
             && logical.is_decimal()
         {
             return give_text(&Meaning::Decimal(Decimal::from_bytes(self.bytes()?, logical)?), visitor);

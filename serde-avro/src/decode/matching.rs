@@ -28,6 +28,10 @@ impl<'s> Type<'s> {
         &self.schema[self.id]
     }
 
+    pub(super) fn is_in(self, schema: &Schema) -> bool {
+        std::ptr::eq(self.schema, schema)
+    }
+
     pub(super) fn is_union(self) -> bool {
         matches!(self.kind, Kind::Union(_))
     }
@@ -174,7 +178,13 @@ pub(super) struct Pairing {
 }
 
 impl Pairing {
-    pub(super) fn new(writer: Type<'_>, reader: Type<'_>, is_derived: bool) -> Self {
+    /// `held` gives the program's names for each of the reader's fields, which count last.
+    pub(super) fn new<'h>(
+        writer: Type<'_>,
+        reader: Type<'_>,
+        is_derived: bool,
+        held: impl Fn(usize) -> &'h [String],
+    ) -> Self {
         let wanted = reader.fields();
         let mut unused: HashMap<&String, usize> = writer.fields().iter().map(|field| &field.name).zip(0..).collect();
         let mut sources: Vec<_> = wanted.iter().map(|field| unused.remove(&field.name)).collect();
@@ -183,6 +193,9 @@ impl Pairing {
             writer.name().is_some_and(|name| reader.name() == Some(name) || reader.aliases().contains(name));
         for (source, field) in sources.iter_mut().zip(wanted).filter(|_| is_same_record || is_derived) {
             *source = source.or_else(|| field.aliases.iter().find_map(|alias| unused.remove(alias)));
+        }
+        for (position, source) in sources.iter_mut().enumerate() {
+            *source = source.or_else(|| held(position).iter().find_map(|name| unused.remove(name)));
         }
         let unfilled =
             sources.iter().zip(wanted).position(|(source, field)| source.is_none() && field.default.is_none());

@@ -5,6 +5,7 @@ mod byte_vec;
 mod deserializer;
 mod general;
 mod guess;
+mod holding;
 mod input;
 mod key;
 mod matching;
@@ -21,6 +22,7 @@ use schemawire_registry_core::{Error, Result};
 use serde::Deserialize;
 
 pub use deserializer::ValueReader;
+pub(crate) use holding::Holding;
 pub(crate) use input::Input;
 pub(crate) use plan::Node;
 pub(crate) use token::{Meaning, Token};
@@ -55,7 +57,7 @@ impl Decoder {
     /// Reads values as they were written.
     ///
     /// # Errors
-    /// A `Data` error if the schema is too large to compile.
+    /// A `Schema` error if the schema is too large to compile.
     pub fn new(writer: &Schema) -> Result<Self> {
         Self::resolving(writer, writer)
     }
@@ -65,22 +67,22 @@ impl Decoder {
     /// A type that does not resolve is an error only when a value of it occurs.
     ///
     /// # Errors
-    /// A `Data` error if the schemas are too large to compile.
+    /// A `Schema` error if the schemas are too large to compile.
     pub fn resolving(writer: &Schema, reader: &Schema) -> Result<Self> {
-        Self::compile(writer, reader, false)
+        Self::compile(writer, reader, false, &Holding::default())
     }
 
     /// Reads values as the schema of `T` has them, and also takes other forms that `T` can hold, such as a `fixed` for
     /// `bytes` or an enum of another name.
     ///
     /// # Errors
-    /// A `Schema` error if `T` has no valid schema, or a `Data` error if the schemas are too large to compile.
+    /// A `Schema` error if `T` has no valid schema, or the schemas are too large to compile.
     pub fn for_type<T: AvroSchema + ?Sized>(writer: &Schema) -> Result<Self> {
-        Self::compile(writer, &T::schema()?, true)
+        Self::compile(writer, &T::schema()?, true, &Holding::default())
     }
 
-    pub(crate) fn compile(writer: &Schema, reader: &Schema, is_derived: bool) -> Result<Self> {
-        let (root, records) = resolve::compile(writer, reader, is_derived)?;
+    pub(crate) fn compile(writer: &Schema, reader: &Schema, is_derived: bool, holding: &Holding) -> Result<Self> {
+        let (root, records) = resolve::compile(writer, reader, is_derived, holding)?;
         Ok(Self { root, records, options: AvroOptions::default(), shapes: probe::Shapes::default() })
     }
 
@@ -105,7 +107,8 @@ impl Decoder {
     /// Reads one value, which may borrow from `payload`.
     ///
     /// # Errors
-    /// A `Data` error with the path of the part that is malformed, exceeds a limit or does not fit `T`.
+    /// A `Data` error with the path of the part that is malformed, exceeds a limit or does not fit `T`. A `Schema`
+    /// error, also with the path, if the reader's schema or `T` could read no value of that part.
     #[inline]
     pub fn decode<'de, T: FromAvro<'de>>(&self, payload: &'de [u8]) -> Result<T> {
         let mut input = Input::new(self, payload);
@@ -138,7 +141,7 @@ impl Decoder {
                     let error = first_error.take().unwrap_or(error);
                     match input.guesses.next() {
                         Some(next) => (guesses, first_error) = (next, Some(error)),
-                        None => return Err(self.at_root(error)),
+                        None => return Err(self.at_root(error.for_valid_payload())),
                     }
                 }
             }

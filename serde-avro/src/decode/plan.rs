@@ -4,11 +4,11 @@ use std::any::TypeId;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use schemawire_registry_core::Error;
+use schemawire_registry_core::{Error, ErrorKind};
 
 use super::memo::Memo;
 use super::variant::Choice;
-use crate::label::Label;
+use crate::label::{Form, Label};
 use crate::schema::LogicalType;
 
 /// How to read one value. The usual cases need only the op.
@@ -32,6 +32,19 @@ pub(crate) struct About {
     pub(crate) has_rivals: bool,
     /// The variant for this type, in each Rust enum that has been read here.
     pub(super) variants: Memo<EnumKey, Choice>,
+}
+
+impl About {
+    /// Whether a Rust type that cannot hold this type may still hold other values from the same place.
+    pub(super) fn is_one_of_several(&self) -> bool {
+        self.has_rivals || self.label.form == Form::Null
+    }
+
+    /// The error for a Rust type that cannot hold this type.
+    #[cold]
+    pub(super) fn unfit(&self, message: impl std::fmt::Display) -> Error {
+        Error::new(if self.is_one_of_several() { ErrorKind::Data } else { ErrorKind::Schema }, message)
+    }
 }
 
 #[derive(Debug)]
@@ -66,6 +79,14 @@ pub(super) enum Op {
     Remainder,
     /// A type that the reader cannot read, which is an error only once a value of it occurs.
     Mismatch(Box<Mismatch>),
+}
+
+impl Op {
+    /// The op for a Rust type that takes any unit or scale.
+    #[inline]
+    pub(super) fn as_written(&self) -> &Self {
+        if let Self::Rescaled(op) = self { op } else { self }
+    }
 }
 
 #[derive(Debug)]

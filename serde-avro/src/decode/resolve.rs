@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use foldhash::{HashMap, HashSet};
-use schemawire_registry_core::{Error, Result};
+use schemawire_registry_core::{Error, ErrorKind, Result};
 
+use super::holding::{Holding, is_convertible, is_same_unit};
 use super::matching::{self, Pairing, Type};
 use super::memo::Memo;
 use super::plan::{About, Action, Field, Mismatch, Node, Op, Prepared, Record, Symbol};
 use crate::label::Label;
-use crate::logical::temporal::Temporal;
 use crate::schema::{self, Kind, LogicalType, NodeId, Schema};
 use crate::{Encoder, describe};
 
@@ -23,9 +23,15 @@ const MAX_INTERNED_BYTES: usize = 64 << 20;
 /// Compiles the plan for the root, and one for each pair of records that it reaches.
 ///
 /// `is_derived` says that nobody chose the reader's names and forms: they only describe a Rust type.
-pub(super) fn compile(writer: &Schema, reader: &Schema, is_derived: bool) -> Result<(Node, Box<[Record]>)> {
+pub(super) fn compile(
+    writer: &Schema,
+    reader: &Schema,
+    is_derived: bool,
+    holding: &Holding,
+) -> Result<(Node, Box<[Record]>)> {
     let mut resolver = Resolver {
         is_derived,
+        holding,
         empty: [writer, reader].into_iter().flat_map(empty_types).collect(),
         reader,
         defaults: None,
@@ -49,6 +55,7 @@ type Pair<'s> = (Type<'s>, Type<'s>);
 
 struct Resolver<'s> {
     is_derived: bool,
+    holding: &'s Holding,
     /// The types whose values take no bytes.
     empty: HashSet<Type<'s>>,
     reader: &'s Schema,
@@ -66,7 +73,7 @@ impl<'s> Resolver<'s> {
     fn spend(&mut self, steps: usize) -> Result<()> {
         self.steps += steps;
         if self.steps > MAX_STEPS {
-            return Err(Error::data(format_args!("resolving the two schemas takes more than {MAX_STEPS} steps")));
+            return Err(Error::schema(format_args!("resolving the two schemas takes more than {MAX_STEPS} steps")));
         }
         Ok(())
     }
@@ -86,9 +93,8 @@ impl<'s> Resolver<'s> {
         let (written, wanted) = (writer.branches(), reader.branches());
         self.spend(written.len() + wanted.len())?;
         let mut nodes = Vec::with_capacity(written.len());
-        for (&branch, choice) in
-            written.iter().zip(matching::branches(&written, &wanted, reader.is_union(), self.is_derived))
-        {
+        let choices = matching::branches(&written, &wanted, reader.is_union(), self.is_derived);
+        for (&branch, &choice) in written.iter().zip(&choices) {
             let Some(position) = choice else {
                 let mut node = self.mismatch(branch, reader);
                 if let Op::Mismatch(mismatch) = &mut node.op {
@@ -104,6 +110,15 @@ impl<'s> Resolver<'s> {
         }
         if !writer.is_union() {
             return Ok(nodes.remove(0));
+        }
+        // Where other values can be read, a branch that the reader does not know is a matter of the one value.
+        if nodes.iter().any(|node| !matches!(node.op, Op::Null | Op::Mismatch(_))) {
+            for ((node, branch), choice) in nodes.iter_mut().zip(&written).zip(&choices) {
+                let is_known_record = choice.is_some() && matches!(branch.kind, Kind::Record(_));
+                if let (Op::Mismatch(mismatch), false) = (&mut node.op, is_known_record) {
+                    mismatch.error = mismatch.error.clone().with_kind(ErrorKind::Data);
+                }
+            }
         }
         let is_null = |node: &Node| matches!(node.op, Op::Null);
         let op = match <[Node; 2]>::try_from(nodes) {
@@ -154,7 +169,35 @@ impl<'s> Resolver<'s> {
             }
             _ => self.record_op((writer, reader))?,
         };
-        Ok(self.with_meaning(op, writer, reader))
+        let node = self.with_meaning(op, writer, reader);
+        Ok(self.in_held_unit(node, writer, reader))
+    }
+
+    /// Has `node` give raw values in the unit or scale of the program's own schema, where that is not the reader's.
+    fn in_held_unit(&mut self, mut node: Node, writer: Type<'s>, reader: Type<'s>) -> Node {
+        let held = self.holding.unit(reader.id).filter(|_| reader.is_in(self.reader));
+        let Some((written, held)) = node.about.logical.or(writer.logical).zip(held) else { return node };
+        let mut label = Label::of(&reader);
+        label.logical = Some(held);
+        node.op = match node.op {
+            op @ Op::Mismatch(_) => op,
+            _ if !is_convertible(written, held) => {
+                let written = written.keyword();
+                let error =
+                    Error::schema(format_args!("the program's schema has {label}, but the value is a {written}"));
+                Op::Mismatch(Box::new(Mismatch { error, written: None }))
+            }
+            Op::Rescaled(op) if is_same_unit(written, held) => *op,
+            op if is_same_unit(written, held) || matches!(op, Op::Rescaled(_)) => op,
+            op => Op::Rescaled(Box::new(op)),
+        };
+        (node.about.label, node.about.logical) = (Arc::new(label), Some(written));
+        node
+    }
+
+    /// The program's name for a field of the reader's `record`, and then its aliases.
+    fn held_names(&self, record: Type<'s>, position: usize) -> &'s [String] {
+        if record.is_in(self.reader) { self.holding.names(record.id, position) } else { &[] }
     }
 
     /// Keeps `op` from giving the writer's number or bytes another meaning than they had.
@@ -167,17 +210,9 @@ impl<'s> Resolver<'s> {
             _ if is_recast && !self.is_derived => return self.mismatch(writer, reader),
             _ if is_recast && is_string(writer) => Op::String,
             _ if is_recast => Op::Bytes,
-            (Some(written), Some(wanted)) if written == wanted => op,
-            (Some(LogicalType::Decimal { scale, .. }), Some(LogicalType::Decimal { scale: same, .. }))
-                if scale == same =>
-            {
-                op
-            }
-            (Some(written), Some(wanted)) => match Temporal::of(written).zip(Temporal::of(wanted)) {
-                Some((from, to)) if from.measures_same(to) => Op::Rescaled(Box::new(op)),
-                _ if written.is_decimal() && wanted.is_decimal() => Op::Rescaled(Box::new(op)),
-                _ => return self.mismatch(writer, reader),
-            },
+            (Some(written), Some(wanted)) if is_same_unit(written, wanted) => op,
+            (Some(written), Some(wanted)) if is_convertible(written, wanted) => Op::Rescaled(Box::new(op)),
+            (Some(_), Some(_)) => return self.mismatch(writer, reader),
             (None, Some(wanted)) => {
                 let mut node = self.with_op(op, reader);
                 node.about.is_unit_unknown = self.is_derived && describe::is_default_unit(wanted);
@@ -193,9 +228,9 @@ impl<'s> Resolver<'s> {
     fn mismatch(&mut self, writer: Type<'s>, reader: Type<'s>) -> Node {
         let (written, wanted) = (self.label(writer), self.label(reader));
         let error = if reader.is_union() {
-            Error::data(format_args!("the reader's union has no branch for the writer's {written}"))
+            Error::schema(format_args!("the reader's union has no branch for the writer's {written}"))
         } else {
-            Error::data(format_args!("expected {wanted}, but the writer's schema has {written}"))
+            Error::schema(format_args!("expected {wanted}, but the writer's schema has {written}"))
         };
         self.with_op(Op::Mismatch(Box::new(Mismatch { error, written: None })), reader)
     }
@@ -215,16 +250,18 @@ impl<'s> Resolver<'s> {
     }
 
     fn pairing(&mut self, pair @ (writer, reader): Pair<'s>) -> Result<Arc<Pairing>> {
-        if !self.pairings.contains_key(&pair) {
-            self.spend(writer.fields().len() + reader.fields().len())?;
+        if let Some(pairing) = self.pairings.get(&pair) {
+            return Ok(pairing.clone());
         }
-        Ok(self.pairings.entry(pair).or_insert_with(|| Arc::new(Pairing::new(writer, reader, self.is_derived))).clone())
+        self.spend(writer.fields().len() + reader.fields().len())?;
+        let pairing = Pairing::new(writer, reader, self.is_derived, |position| self.held_names(reader, position));
+        Ok(self.pairings.entry(pair).or_insert(Arc::new(pairing)).clone())
     }
 
     fn record_op(&mut self, pair @ (_, reader): Pair<'s>) -> Result<Op> {
         // A Rust type may have a default that its schema cannot express, and serde reports the field if it has none.
         if let Some(position) = self.pairing(pair)?.unfilled.filter(|_| !self.is_derived) {
-            let error = Error::data("the writer's schema lacks this field, and the reader's gives it no default");
+            let error = Error::schema("the writer's schema lacks this field, and the reader's gives it no default");
             let error = error.in_field(&reader.fields()[position].name);
             return Ok(Op::Mismatch(Box::new(Mismatch { error, written: None })));
         }
@@ -254,7 +291,8 @@ impl<'s> Resolver<'s> {
                 None if field.default.is_none() => continue,
                 None => self.default(reader, position, &mut is_substituted)?,
             };
-            fields.push(Field { node, name: field.name[..].into(), position });
+            let name = self.held_names(reader, position).first().unwrap_or(&field.name);
+            fields.push(Field { node, name: name[..].into(), position });
         }
         let trailer = self.catch_up(writer, consumed..written.len(), is_substituted)?.into();
         Ok(Record { fields: fields.into(), trailer, positional: Memo::new(), is_reordered })
@@ -289,7 +327,7 @@ impl<'s> Resolver<'s> {
                 self.member(wanted, wanted, vec![Action::Substitute(bytes)])
             }
             Err(error) => {
-                let error = error.context("the reader's default is invalid");
+                let error = error.context("the reader's default is invalid").with_kind(ErrorKind::Schema);
                 Ok(self.with_op(Op::Mismatch(Box::new(Mismatch { error, written: None })), wanted))
             }
         }

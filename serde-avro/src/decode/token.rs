@@ -228,6 +228,7 @@ impl Token<'_, '_> {
     fn rescaled(self, written: LogicalType, wanted: LogicalType, form: Form) -> Result<Self> {
         match (self, Temporal::of(written).zip(Temporal::of(wanted))) {
             (Self::Long(count), Some((from, to))) => Ok(Self::Long(from.convert(count, to)?)),
+            (Self::Int(count), Some((from, to))) => Ok(Self::Long(from.convert(count.into(), to)?)),
             (Self::Bytes(bytes), _) => {
                 let mut rescaled = Vec::new();
                 Decimal::from_bytes(&bytes, written)?.append(&mut rescaled, wanted, form.size())?;
@@ -241,7 +242,7 @@ impl Token<'_, '_> {
     pub(crate) fn meaning(&self, node: &Node) -> Result<Option<Meaning>> {
         let Some(logical) = node.about.logical else { return Ok(None) };
         if node.about.is_unit_unknown {
-            return Err(Error::data(format_args!(
+            return Err(Error::schema(format_args!(
                 "the writer's schema gives this value no unit or scale; if it is a {}, give the reader's schema as text",
                 node.about.label
             )));

@@ -145,12 +145,12 @@ impl<'a, 'p, 'de> Branch<'a, 'p, 'de> {
         let label = &self.node.about.label;
         match (&self.node.op, self.choice) {
             (Op::Mismatch(mismatch), _) => mismatch.error.clone(),
-            (_, Choice::Ambiguous) => Error::data(format_args!(
+            (_, Choice::Ambiguous) => Error::schema(format_args!(
                 "several of the variants {:?} could hold {label}; name the right one {}",
                 self.variants,
                 label.variant_name()
             )),
-            _ => Error::data(format_args!("none of the variants {:?} holds {label}", self.variants)),
+            _ => self.node.about.unfit(format_args!("none of the variants {:?} holds {label}", self.variants)),
         }
     }
 

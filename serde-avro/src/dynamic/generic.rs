@@ -98,7 +98,7 @@ fn write_time(writer: ValueWriter<'_, '_>, count: i64, logical: LogicalType) -> 
     let is_union = writer.op.as_union().is_some_and(|union| union.candidates(Class::Formatted).len() > 0);
     let class = if is_union { Class::Formatted } else { Class::Long };
     writer.out.write_as(writer.op, class, |to| match Temporal::of(logical).zip(to.op.temporal()) {
-        Some((given, wanted)) => given.convert(count, wanted)?.write(to),
+        Some((given, wanted)) => given.convert(count, wanted)?.write(to.out.writer(to.op.in_schema_unit())),
         None if to.op.logical().is_none() => count.write(to),
         None => Err(to.out.mismatch(to.op, logical.keyword())),
     })

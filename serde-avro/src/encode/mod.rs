@@ -17,6 +17,7 @@ pub(crate) use plan::Op;
 use record::RecordWriter;
 pub use serializer::ValueWriter;
 
+use crate::decode::Holding;
 use crate::label::is;
 use crate::{AvroOptions, Schema};
 
@@ -41,7 +42,11 @@ pub struct Encoder {
 impl Encoder {
     /// An encoder with the default limits.
     pub fn new(schema: &Schema) -> Self {
-        let (root, records) = plan::compile(schema);
+        Self::compile(schema, &Holding::default())
+    }
+
+    pub(crate) fn compile(schema: &Schema, holding: &Holding) -> Self {
+        let (root, records) = plan::compile(schema, holding);
         Self { root, records, options: AvroOptions::default() }
     }
 

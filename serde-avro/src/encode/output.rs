@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::ops::Range;
 
-use schemawire_registry_core::{Error, Result};
+use schemawire_registry_core::{Error, ErrorKind, Result};
 use serde::Serialize;
 
 use super::plan::{Field, Op};
@@ -118,6 +118,13 @@ impl<'p> Output<'p> {
     #[cold]
     pub(crate) fn mismatch(&self, op: &Op, found: impl Display) -> Error {
         let expected: &dyn Display = match op {
+            Op::Rescaled(held, op) if held.is_decimal() => {
+                let error = self.mismatch(op, found).with_kind(ErrorKind::Schema);
+                return error.context(
+                    "the program's schema has another scale than the chosen one, so only a decimal type fits",
+                );
+            }
+            Op::Rescaled(_, op) => return self.mismatch(op, found),
             Op::Null => &"null",
             Op::Boolean => &"boolean",
             Op::Float => &"float",

@@ -7,8 +7,9 @@ use std::sync::{Arc, OnceLock};
 use foldhash::HashMap;
 use schemawire_registry_core::json;
 
+use crate::decode::Holding;
 use crate::label::{Class, Form, Label};
-use crate::schema::{self, Kind, NodeId, Schema};
+use crate::schema::{self, Kind, LogicalType, NodeId, Schema};
 
 /// How to write one type.
 #[derive(Debug)]
@@ -35,6 +36,8 @@ pub(crate) enum Op {
         union: Box<Union>,
     },
     Union(Box<Union>),
+    /// A time or a decimal whose raw values come in this unit or scale, which is not that of the op.
+    Rescaled(LogicalType, Box<Op>),
     /// One byte of a `bytes` or `fixed` that serde passes as a sequence.
     Byte,
     /// A map's key, or a number in a tuple, appended bare for the caller to take back.
@@ -137,6 +140,12 @@ impl Display for Union {
 }
 
 impl Op {
+    /// The op for a value that says itself what unit or scale it has.
+    #[inline]
+    pub(crate) fn in_schema_unit(&self) -> &Self {
+        if let Self::Rescaled(_, op) = self { op } else { self }
+    }
+
     #[inline]
     pub(crate) fn as_union(&self) -> Option<&Union> {
         match self {
@@ -152,8 +161,9 @@ impl Op {
 }
 
 /// The plan for the schema's root, and one for each of its records in order of id.
-pub(super) fn compile(schema: &Schema) -> (Op, Box<[Record]>) {
-    let mut compiler = Compiler { schema, labels: Vec::new(), slots: HashMap::default(), enums: HashMap::default() };
+pub(super) fn compile(schema: &Schema, holding: &Holding) -> (Op, Box<[Record]>) {
+    let mut compiler =
+        Compiler { schema, holding, labels: Vec::new(), slots: HashMap::default(), enums: HashMap::default() };
     let mut records = Vec::new();
     for (id, node) in schema.nodes() {
         let label = Arc::new(Label::of(node));
@@ -176,6 +186,7 @@ pub(super) fn compile(schema: &Schema) -> (Op, Box<[Record]>) {
 
 struct Compiler<'s> {
     schema: &'s Schema,
+    holding: &'s Holding,
     labels: Vec<Arc<Label>>,
     slots: HashMap<NodeId, usize>,
     enums: HashMap<NodeId, Arc<Symbols>>,
@@ -187,6 +198,13 @@ impl Compiler<'_> {
     }
 
     fn op(&self, id: NodeId) -> Op {
+        match self.holding.unit(id).filter(|_| self.schema[id].logical.is_some()) {
+            Some(held) => Op::Rescaled(held, Box::new(self.plain_op(id))),
+            None => self.plain_op(id),
+        }
+    }
+
+    fn plain_op(&self, id: NodeId) -> Op {
         match &self.schema[id].kind {
             Kind::Null => Op::Null,
             Kind::Boolean => Op::Boolean,
@@ -219,6 +237,7 @@ impl Compiler<'_> {
     fn record(&self, id: NodeId, record: &schema::Record) -> Record {
         let numbered = || record.fields.iter().zip(0..);
         let aliases = numbered().flat_map(|(field, at)| field.aliases.iter().map(move |alias| (alias, at)));
+        let held = numbered().filter_map(|(_, at)| Some((self.holding.names(id, at).first()?, at)));
         let names = numbered().map(|(field, at)| (&field.name, at));
         let field = |field: &schema::Field| Field {
             op: self.op(field.schema),
@@ -228,7 +247,7 @@ impl Compiler<'_> {
         Record {
             label: self.label(id),
             fields: record.fields.iter().map(field).collect(),
-            positions: aliases.chain(names).map(|(name, at)| (name[..].into(), at)).collect(),
+            positions: aliases.chain(held).chain(names).map(|(name, at)| (name[..].into(), at)).collect(),
             alone: Op::Union(Union::new([self.branch(id, None)].into())),
         }
     }

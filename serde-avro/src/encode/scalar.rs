@@ -42,10 +42,21 @@ impl<'p> Output<'p> {
                 Op::Float => return out.append(&(value as f32).to_le_bytes()),
                 Op::Double => return out.append(&(value as f64).to_le_bytes()),
                 Op::Capture => return out.append(itoa::Buffer::new().format(value).as_bytes()),
+                Op::Rescaled(held, op) => return out.rescaled_integer(*held, op, value, class),
                 _ => return out.number_as_decimal(op, &value, class),
             };
             written.map_err(|_| out.mismatch(op, format_args!("{value}, which is out of range")))
         })
+    }
+
+    /// Writes a count of the unit `held`. A default is already in the schema's, and a whole number suits any scale.
+    fn rescaled_integer(&mut self, held: LogicalType, op: &'p Op, value: i128, class: Class) -> Result<()> {
+        match (Temporal::of(held).zip(op.temporal()), i64::try_from(value)) {
+            (Some((from, to)), Ok(count)) if self.style != Style::Default => {
+                self.integer(op, from.convert(count, to)?.into(), class)
+            }
+            _ => self.integer(op, value, class),
+        }
     }
 
     /// `digits` prints the number as its source had it, which a decimal keeps.
@@ -62,7 +73,7 @@ impl<'p> Output<'p> {
     }
 
     fn number_as_decimal(&mut self, op: &'p Op, digits: &dyn Display, class: Class) -> Result<()> {
-        match op {
+        match op.in_schema_unit() {
             Op::Binary(label) if self.takes_meanings() && label.rank(class).is_some() => {
                 with_text(digits, |text| self.meaningful_bytes(label, text))
             }
@@ -97,6 +108,7 @@ impl<'p> Output<'p> {
                 let bytes: Result<Vec<u8>, _> = text.chars().map(u8::try_from).collect();
                 return self.binary(op, &bytes.map_err(|_| unreadable(text, "bytes", "a character exceeds U+00FF"))?);
             }
+            Op::Rescaled(_, op) if self.style != Style::AvroJson => return self.text_as(op, text),
             // JSON has no numbers for these.
             Op::Float | Op::Double
                 if self.style != Style::Typed && matches!(text, "NaN" | "Infinity" | "-Infinity") =>
@@ -190,6 +202,7 @@ impl Op {
     pub(crate) fn logical(&self) -> Option<LogicalType> {
         match self {
             Self::Int(label) | Self::Long(label) | Self::Binary(label) => label.logical,
+            Self::Rescaled(_, op) => op.logical(),
             _ => None,
         }
     }

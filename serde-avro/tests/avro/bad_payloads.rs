@@ -1,5 +1,7 @@
 //! Payloads that are malformed, or that are built to exhaust memory, time or stack.
 
+use schemawire_registry_core::ParsedSchema;
+use schemawire_registry_core::model::CompatibilityPolicy;
 use schemawire_serde_avro::{AvroJson, AvroOptions, AvroSchema, Decoder, Encoder, Generic, PlainJson};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
@@ -121,6 +123,7 @@ fn cut_or_damaged_payloads_never_panic() {
     for case in recorded("avro/resolution.jsonl") {
         let [writer, reader] = ["writer", "reader"].map(|side| schema(case[side].as_str().unwrap()));
         let (decoder, mut bytes) = (Decoder::resolving(&writer, &reader).unwrap(), hex(case["hex"].as_str().unwrap()));
+        let are_compatible = reader.differences(&writer, CompatibilityPolicy::Strict).unwrap().is_empty();
         for _ in 0..bytes.len().min(4) {
             assert!(decoder.decode::<Value>(&bytes[..random.usize(..bytes.len())]).is_err(), "{case}");
         }
@@ -128,7 +131,9 @@ fn cut_or_damaged_payloads_never_panic() {
             let place = random.usize(..bytes.len());
             bytes[place] = random.u8(..);
             assert_eq!(decoder.decode::<Value>(&bytes).is_ok(), decoder.decode::<PlainJson>(&bytes).is_ok(), "{case}");
-            _ = decoder.decode::<Generic>(&bytes).map_err(|error| assert!(error.is_bad_record()));
+            if let Err(error) = decoder.decode::<Generic>(&bytes) {
+                assert!(error.is_bad_record() || !are_compatible, "{error}: {case}");
+            }
         }
     }
 }

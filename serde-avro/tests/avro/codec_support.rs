@@ -62,3 +62,11 @@ pub fn assert_refused<T: Debug>(result: Result<T>, expected: &str) {
     assert!(error.to_string().contains(expected), "{expected:?} is not in: {error}");
     assert_eq!(error.kind(), ErrorKind::Data);
 }
+
+/// Checks for a `Schema` error whose text holds `expected`: the reader is at fault, not the record.
+#[track_caller]
+pub fn assert_mismatch<T: Debug>(result: Result<T>, expected: &str) {
+    let error = result.expect_err(expected);
+    assert!(error.to_string().contains(expected), "{expected:?} is not in: {error}");
+    assert_eq!(error.kind(), ErrorKind::Schema);
+}

@@ -203,7 +203,7 @@ fn a_struct_evolves_under_backward() {
         #[serde(rename = "age")]
         _age: i32,
     }
-    assert_refused(evolve::<_, Needy>(&old), "Needy: missing field `age`");
+    assert_mismatch(evolve::<_, Needy>(&old), "Needy: missing field `age`");
 }
 
 #[test]

@@ -85,11 +85,11 @@ fn another_unit_gives_the_true_value_or_an_error() {
         "the timestamp-micros 1 has no exact value as timestamp-millis",
     );
     assert_refused(resolve::<i64>(&millis, &micros, &encode(&millis, &i64::MAX).unwrap()), "no exact value");
-    assert_refused(
+    assert_mismatch(
         resolve::<i64>(&millis, &local, &[2]),
         "expected local-timestamp-millis, but the writer's schema has",
     );
-    assert_refused(resolve::<i64>(&logical("int", "date"), &millis, &[2]), "the writer's schema has date");
+    assert_mismatch(resolve::<i64>(&logical("int", "date"), &millis, &[2]), "the writer's schema has date");
     assert_refused(encode(&millis, &time::Timestamp::UNIX_EPOCH), "128-bit");
 }
 
@@ -186,8 +186,8 @@ fn the_bytes_of_a_decimal_are_never_taken_for_its_text() {
     let as_string = Decoder::for_type::<String>(&schema(&number)).unwrap();
     assert_eq!(as_string.decode::<String>(&hex("02 41")).unwrap(), "0.65");
     assert_eq!(evolve(&"0.65").ok(), Some(parse::<Decimal>("0.65")));
-    assert_refused(resolve::<String>(&number, text, &hex("02 41")), "the writer's schema has decimal(6, 2)");
-    assert_refused(resolve::<Decimal>(text, &number, &hex("02 41")), "the writer's schema has string");
+    assert_mismatch(resolve::<String>(&number, text, &hex("02 41")), "the writer's schema has decimal(6, 2)");
+    assert_mismatch(resolve::<Decimal>(text, &number, &hex("02 41")), "the writer's schema has string");
 }
 
 #[test]
@@ -196,9 +196,9 @@ fn a_unit_that_nobody_chose_is_not_applied_to_a_plain_value() {
     struct Millis(#[avro(logical = "timestamp-millis")] DateTime<Utc>);
     #[derive(Debug, PartialEq, Deserialize, AvroSchema)]
     struct Count(#[avro(logical = "timestamp-micros")] i64);
-    assert_refused(evolve::<_, DateTime<Utc>>(&1_i64), "no unit or scale");
-    assert_refused(evolve::<_, time::OffsetDateTime>(&1_i64), "no unit or scale");
-    assert_refused(evolve::<_, Decimal>(&vec![1_u8]), "no unit or scale");
+    assert_mismatch(evolve::<_, DateTime<Utc>>(&1_i64), "no unit or scale");
+    assert_mismatch(evolve::<_, time::OffsetDateTime>(&1_i64), "no unit or scale");
+    assert_mismatch(evolve::<_, Decimal>(&vec![1_u8]), "no unit or scale");
     assert_eq!(evolve(&1_i64).ok(), DateTime::from_timestamp_millis(1).map(Millis));
     assert_eq!(evolve(&1_i64).ok(), Some(Count(1)));
     let chosen = resolve(r#""long""#, &logical("long", "timestamp-micros"), &[2]);

@@ -2,6 +2,7 @@
 
 mod against_apache_avro;
 mod bad_payloads;
+mod chosen;
 mod codec_conformance;
 mod codec_support;
 mod codegen;

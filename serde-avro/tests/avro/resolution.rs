@@ -36,9 +36,9 @@ fn defaults_may_be_records_and_any_branch_of_a_union() {
     let value = read(&record("R", ""), &record("R", &fields), "").unwrap();
     assert_eq!(value, json!({"inner": {"a": {"int": 5}, "b": 1.0}}));
     let invalid = record("R", r#"{"name":"a","type":"int","default":"one"}"#);
-    assert_refused(read(&record("R", ""), &invalid, ""), "R.a: the reader's default is invalid");
+    assert_mismatch(read(&record("R", ""), &invalid, ""), "R.a: the reader's default is invalid");
     let endless = record("R", r#"{"name":"next","type":"R","default":{}}"#);
-    assert_refused(read(&record("R", ""), &endless, ""), "nests more than 128 deep");
+    assert_mismatch(read(&record("R", ""), &endless, ""), "nests more than 128 deep");
 }
 
 #[test]
@@ -66,7 +66,7 @@ fn the_branch_that_was_written_is_the_one_resolved() {
         r#"{"type":"record","name":"New","aliases":["Old"],"fields":[{"name":"key","aliases":["id"],"type":"int"}]}"#;
     let reader = format!("[{},{renamed}]", record("Other", id));
     assert_eq!(read(&record("Old", id), &reader, "02").unwrap(), json!({"New": {"key": 1}}));
-    assert_refused(read(&record("Third", id), &reader, "02"), "no branch for the writer's record Third");
+    assert_mismatch(read(&record("Third", id), &reader, "02"), "no branch for the writer's record Third");
 }
 
 #[test]
@@ -79,7 +79,7 @@ fn a_renamed_record_needs_an_alias_for_those_of_its_fields_to_apply_unless_it_is
     let (writer, key) =
         (record("a.R", r#"{"name":"id","type":"int"}"#), r#"{"name":"key","aliases":["id"],"type":"int"}"#);
     assert_eq!(read(&writer, &record("a.R", key), "02").unwrap(), json!({"key": 1}));
-    assert_refused(read(&writer, &record("b.R", key), "02"), "R.key: the writer's schema lacks this field");
+    assert_mismatch(read(&writer, &record("b.R", key), "02"), "R.key: the writer's schema lacks this field");
     let derived = Decoder::for_type::<Renamed>(&schema(&writer)).unwrap();
     assert_eq!(derived.decode(&[2]).ok(), Some(Renamed { key: 1 }));
 }
@@ -92,7 +92,7 @@ fn reordered_fields_keep_their_values_and_the_readers_order() {
         [["a", "gone", "b"], ["b", "new", "a"]].map(|names| record("R", &names.map(field).join(",")));
     let expected = Record(vec![("b".into(), Int(3)), ("new".into(), Int(9)), ("a".into(), Int(1))]);
     assert_eq!(resolve(&writer, &reader, &[2, 4, 6]).ok(), Some(Generic(expected)));
-    assert_refused(resolve::<(i32, i32, i32)>(&writer, &reader, &[2, 4, 6]), "whose fields have moved");
+    assert_mismatch(resolve::<(i32, i32, i32)>(&writer, &reader, &[2, 4, 6]), "whose fields have moved");
 }
 
 #[test]
@@ -122,4 +122,18 @@ fn types_from_a_diamond_of_references_are_written_and_read() {
     let value = AvroJson(json!({"a.Y": {"d": {"id": 1}}}));
     assert_eq!(Encoder::new(&schema).encode(&value).unwrap(), [2, 2]);
     assert_eq!(Decoder::new(&schema).unwrap().decode(&[2, 2]).ok(), Some(value));
+}
+
+#[test]
+fn a_mismatch_is_the_records_fault_only_if_other_values_can_be_read() {
+    let holder = |of: &str| record("R", &format!(r#"{{"name":"a","type":{of}}}"#));
+    assert_mismatch(read(&holder(r#""string""#), &holder(r#""long""#), "00"), "R.a: expected long");
+    assert_mismatch(read(r#"["null","string"]"#, r#"["null","long"]"#, "02 00"), "the writer's schema has string");
+    let events = |first: &str| format!("[{first},{}]", record("Other", ""));
+    assert_mismatch(read(&events(&record("R", "")), &events(&holder(r#""int""#)), "00"), "lacks this field");
+
+    assert_mismatch(decode::<String>(r#""int""#, &[2]), "invalid type");
+    assert_mismatch(decode::<Vec<i32>>(r#""int""#, &[2]), "found int");
+    assert_refused(decode::<String>(r#"["string","int"]"#, &[2, 2]), "invalid type");
+    assert_refused(decode::<String>(r#"["null","string"]"#, &[0]), "invalid type");
 }

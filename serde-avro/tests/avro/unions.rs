@@ -60,7 +60,7 @@ fn a_variant_picks_its_branch_by_name() {
         assert_refused(encode(&only_paid, &Inline::Refunded { id: 1 }), "found Inline::Refunded");
         assert_refused(encode(&only_paid, &Wrapped::Out(Refunded { id: 1 })), "found struct Refunded");
     }
-    assert_refused(
+    assert_mismatch(
         decode::<Wrapped>(&event("Voided"), &[2]),
         r#"none of the variants ["In", "Out"] holds record Voided"#,
     );
@@ -76,7 +76,7 @@ fn an_ambiguous_branch_is_an_error() {
     let union = events(&["Paid", "Refunded"]);
     assert_refused(encode(&union, &json!({"id": 1})), "the value fits both record Paid and record Refunded");
     assert_refused(encode(&events(&["a.Paid", "b.Paid"]), &Paid { id: 1 }), "found struct Paid");
-    assert_refused(decode::<Words>(r#"["string","int"]"#, &hex("00 00")), "several of the variants");
+    assert_mismatch(decode::<Words>(r#"["string","int"]"#, &hex("00 00")), "several of the variants");
 }
 
 #[test]
@@ -175,7 +175,7 @@ fn several_event_types_are_read_into_one_enum() {
     assert_eq!(evolve(&Refunded { id: 1 }).ok(), Some(Event::Back(Refunded { id: 1 })));
     let both = vec![Event::Back(Refunded { id: 1 }), Event::Paid(Paid { id: 2 })];
     assert_eq!(evolve(&both).ok(), Some(vec![Tolerant::Unknown, Tolerant::Paid(Paid { id: 2 })]));
-    assert_refused(evolve::<_, OnlyPaid>(&Refunded { id: 1 }), "no branch for the writer's record Refunded");
+    assert_mismatch(evolve::<_, OnlyPaid>(&Refunded { id: 1 }), "no branch for the writer's record Refunded");
     assert_refused(
         evolve::<_, Vec<Paid>>(&both),
         "[0]: expected record Paid, but the writer's schema has record Refunded",

@@ -53,7 +53,7 @@ fn an_error_names_each_step_of_its_path() {
         #[serde(rename = "lines")]
         _lines: Vec<BTreeMap<String, bool>>,
     }
-    assert_refused(decode::<Order>(&text, &hex("04 00 02 0241 02 00 00")), r#"Order.lines[1]["A"]: invalid type"#);
+    assert_mismatch(decode::<Order>(&text, &hex("04 00 02 0241 02 00 00")), r#"Order.lines[1]["A"]: invalid type"#);
 }
 
 #[test]
