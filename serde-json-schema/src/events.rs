@@ -3,7 +3,7 @@
 //! The payload is the event alone. Its variant is the one named as the `title` of its schema: the writer's schema, or
 //! the member that it fits of a `oneOf` of references.
 
-use schemawire_registry_core::{Error, Result};
+use schemawire_registry_core::{Error, ErrorKind, Result};
 use serde::de::value::StrDeserializer;
 use serde::de::{DeserializeSeed, Deserializer, EnumAccess, VariantAccess, Visitor};
 
@@ -80,7 +80,9 @@ impl<'de> Deserializer<'de> for Payload<'_, 'de> {
         let fits = |event: &&EventType| event.member.as_ref().is_none_or(|member| member.accepts(self.value));
         let mut fitting = candidates.iter().filter(fits);
         match (fitting.next(), fitting.next()) {
-            (Some(event), None) => visitor.visit_enum(Event { title: &event.title, value: self.value }),
+            (Some(event), None) => {
+                visitor.visit_enum(Event { title: &event.title, value: self.value, is_only: candidates.len() == 1 })
+            }
             (Some(first), Some(second)) => {
                 Err(Error::data(format_args!("the value fits more than one event type: {}", titles([first, second]))))
             }
@@ -108,6 +110,8 @@ impl<'de> Deserializer<'de> for Payload<'_, 'de> {
 
 struct Event<'t, 'de> {
     title: &'t str,
+    /// Whether every record of the writer's schema is of this type.
+    is_only: bool,
     value: Item<'t, 'de>,
 }
 
@@ -116,7 +120,9 @@ impl<'de> EnumAccess<'de> for Event<'_, 'de> {
     type Variant = Self;
 
     fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<(S::Value, Self)> {
-        Ok((seed.deserialize(StrDeserializer::<Error>::new(self.title))?, self))
+        let kind = if self.is_only { ErrorKind::Schema } else { ErrorKind::Data };
+        let variant = seed.deserialize(StrDeserializer::<Error>::new(self.title));
+        Ok((variant.map_err(|error| error.with_kind(kind))?, self))
     }
 }
 

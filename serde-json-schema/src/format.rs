@@ -101,7 +101,7 @@ impl Plan {
                 validator.check(value)?;
             }
             if let Some(validator) = &self.reader {
-                validator.check(value).map_err(|error| error.context("by the reader's schema"))?;
+                validator.check_as_reader(value)?;
             }
             T::deserialize(Payload { value, events: &self.writer.events })
         })
@@ -135,6 +135,7 @@ impl<T: 'static, V: Serialize + ?Sized> Encode<V> for Json<T> {
 impl<'de, T: 'static, V: Deserialize<'de>> Decode<'de, V> for Json<T> {
     #[inline]
     fn decode(plan: &Plan, _: MessageIndexes<'_>, body: &'de [u8]) -> Result<V> {
-        plan.read(body).map_err(from_root)
+        plan.read(body)
+            .map_err(|error| from_root(if plan.options.validates { error.for_valid_payload() } else { error }))
     }
 }

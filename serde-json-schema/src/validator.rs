@@ -2,7 +2,7 @@
 
 use jsonschema::error::ValidationErrorKind as Kind;
 use jsonschema::{Registry, ValidationError};
-use schemawire_registry_core::{Error, ParsedSchema, Result};
+use schemawire_registry_core::{Error, ErrorKind, ParsedSchema, Result};
 
 use crate::events::{EventType, EventTypes};
 use crate::schema::bundle::{Bundle, Scope, bundle};
@@ -100,12 +100,21 @@ impl Validator {
 
     #[inline]
     pub(crate) fn check(&self, value: Item<'_, '_>) -> Result<()> {
-        if self.accepts(value) { Ok(()) } else { Err(self.explain(value)) }
+        if self.accepts(value) { Ok(()) } else { Err(self.explain(value, ErrorKind::Data)) }
+    }
+
+    /// For a value that the writer's schema accepts. A missing property or another type is then no fault of the record.
+    #[inline]
+    pub(crate) fn check_as_reader(&self, value: Item<'_, '_>) -> Result<()> {
+        if self.accepts(value) {
+            return Ok(());
+        }
+        Err(self.explain(value, ErrorKind::Schema).context("by the reader's schema"))
     }
 
     /// The error names the place and the rule, but not the value, which may be private or large.
     #[cold]
-    fn explain(&self, value: Item<'_, '_>) -> Error {
+    fn explain(&self, value: Item<'_, '_>, for_shape: ErrorKind) -> Error {
         let unexplained = || Error::data("the value does not fit the schema");
         let Some((Err(error), is_whole)) =
             self.can_explain.then(|| value.with_allowance(|| self.rules.validate(value)))
@@ -118,8 +127,14 @@ impl Validator {
             (false, Some(_)) => &error,
             (false, None) => return unexplained(),
         };
+        let kind = match cause.kind() {
+            Kind::Required { .. } => for_shape,
+            // Null and a fraction are single values of a type whose others may fit.
+            Kind::Type { .. } if !cause.instance().is_null() && !cause.instance().is_f64() => for_shape,
+            _ => ErrorKind::Data,
+        };
         let message = cause.masked_with("the value").to_string();
-        value.locate(cause.instance_path().as_str(), Error::data(format_args!("{message:.MAX_MESSAGE_LENGTH$}")))
+        value.locate(cause.instance_path().as_str(), Error::new(kind, format_args!("{message:.MAX_MESSAGE_LENGTH$}")))
     }
 }
 

@@ -1,6 +1,6 @@
 //! A tape as serde sees it. Values map to Rust types as they do in `serde_json`, which reads the rare ones itself.
 
-use schemawire_registry_core::{Error, Result};
+use schemawire_registry_core::{Error, ErrorKind, Result};
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, DeserializeSeed, Deserializer, IntoDeserializer, MapAccess, SeqAccess, Visitor};
 use serde::forward_to_deserialize_any;
@@ -100,7 +100,10 @@ impl<'de> Item<'_, 'de> {
         match self.kind() {
             Kind::Unsigned => visitor.visit_u64(self.token().data),
             Kind::Negative => visitor.visit_i64(self.token().data as i64),
-            Kind::Float => visitor.visit_f64(f64::from_bits(self.token().data)),
+            // An integer type that refuses a fraction may still hold the schema's other numbers.
+            Kind::Float => visitor
+                .visit_f64(f64::from_bits(self.token().data))
+                .map_err(|error: Error| error.with_kind(ErrorKind::Data)),
             _ => self.visit(visitor),
         }
     }

@@ -55,7 +55,8 @@ fn an_unknown_title_is_an_error_unless_the_enum_has_a_catch_all() {
     }
     let codec = Codec::new(titled("Shipped", "Paid"));
     let body = r#"{"Paid":{"id":1}}"#;
-    assert!(codec.read::<Event>(body).unwrap_err().message().contains("unknown variant `Shipped`"));
+    let error = codec.read::<Event>(body).unwrap_err();
+    assert!(error.message().contains("unknown variant `Shipped`") && !error.is_bad_record(), "{error:?}");
     assert_eq!(codec.read::<Wanted>(body).unwrap(), Wanted::Other);
 }
 

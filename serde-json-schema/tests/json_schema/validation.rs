@@ -157,3 +157,12 @@ fn long_chains_of_subschemas_cannot_exhaust_the_stack() {
     let deep = Codec::new(format!("{}false{}", r#"{"items":"#.repeat(399), "}".repeat(399)));
     assert_eq!(deep.write(&[[1]]).unwrap(), "[[1]]");
 }
+
+#[test]
+fn a_reader_schema_of_another_shape_makes_no_record_bad() {
+    let reader = parse(json!({"properties": {"a": {"type": "integer", "minimum": 1}}, "required": ["a"]}));
+    let codec = Codec::with(parse("{}"), Some(reader), &JsonOptions::default());
+    let kind = |body: &str| codec.read::<Value>(body).unwrap_err().kind();
+    assert_eq!(["{}", r#"{"a":"x"}"#].map(kind), [ErrorKind::Schema; 2]);
+    assert_eq!([r#"{"a":0}"#, r#"{"a":null}"#, r#"{"a":1.5}"#].map(kind), [ErrorKind::Data; 3]);
+}

@@ -81,7 +81,7 @@ fn a_value_that_the_rust_type_cannot_hold_is_an_error_with_its_path() {
     for (body, path) in [
         (r#"{"a":[{"Circle":256}]}"#, "$.a[0].Circle"),
         (r#"{"a":["Dot",{"Line":[1,2,3]}]}"#, "$.a[1].Line"),
-        (r#"{"a":[{"Square":{}}]}"#, "$.a[0].Square"),
+        (r#"{"a":[{"Square":{"side":-1}}]}"#, "$.a[0].Square.side"),
         (r#"{"a":[{"Circle":1,"Dot":null}]}"#, "$.a[0]"),
         (r#"{"a":[{"Circle":1.5}]}"#, "$.a[0].Circle"),
     ] {
@@ -188,4 +188,20 @@ fn escapes_and_decimals_agree_with_serde_json() {
 /// Undoes the spellings that `serde_json` keeps under its `arbitrary_precision` feature.
 fn same_numbers(value: &Value) -> Value {
     schemawire_registry_core::json::Value::from(value).to_serde()
+}
+
+#[test]
+fn a_valid_payload_of_a_shape_that_the_rust_type_refuses_is_no_bad_record() {
+    #[derive(Debug, PartialEq, Deserialize)]
+    struct Order {
+        id: u8,
+    }
+    let unchecked = Codec::with(parse("{}"), None, &JsonOptions::default().validate(false));
+    for (body, path) in [("[{}]", "$[0]"), (r#"[{"id":"a"}]"#, "$[0].id")] {
+        let error = Codec::new("{}").read::<Vec<Order>>(body).unwrap_err();
+        assert_eq!((error.kind(), &*error.path()), (ErrorKind::Schema, path), "{error}");
+        assert!(unchecked.read::<Vec<Order>>(body).unwrap_err().is_bad_record());
+    }
+    assert!(Codec::new("{}").read::<Order>(r#"{"id":null}"#).unwrap_err().is_bad_record());
+    assert!(Codec::new(r#"{"required":["id"]}"#).read::<Order>("{}").unwrap_err().is_bad_record());
 }
