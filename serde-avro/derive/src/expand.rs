@@ -108,7 +108,13 @@ fn describe(container: &Container<'_>, attributes: &Attributes) -> Result<TokenS
             }
             let branches = variants.iter().map(|variant| branch(variant, is_untagged(variant)));
             let branches = branches.collect::<Result<Vec<_>>>()?;
-            Ok(quote!(__avro::Description::union(::std::vec![#(#branches),*])))
+            let untagged = variants.iter().filter(|variant| is_untagged(variant)).map(|variant| variant_name(variant));
+            let untagged = untagged.collect::<Result<Vec<_>>>()?;
+            Ok(quote!({
+                let __variants = ::std::vec![#(#branches),*];
+                __definitions.check_untagged(&__variants, &[#(#untagged),*])?;
+                __avro::Description::union(__variants)
+            }))
         }
     }
 }

@@ -43,7 +43,9 @@ pub(crate) fn describe(field: &Field<'_>) -> Result<TokenStream> {
         return Err(Error::new_spanned(with, problem));
     }
     let described = attributes.stand_in.as_ref().unwrap_or(field.ty);
-    let description = quote_spanned!(described.span()=> <#described as __avro::AvroSchema>::describe(__definitions));
+    // Under the type's span, a local name would be looked up where the type was written, outside any macro around it.
+    let definitions = quote!(__definitions);
+    let description = quote_spanned!(described.span()=> <#described as __avro::AvroSchema>::describe(#definitions));
     if !attributes.is_refined() {
         return Ok(description);
     }

@@ -98,11 +98,19 @@ impl Fields<'_> {
     pub fn flatten(&mut self, field: &str, describe: Describe) -> Result<()> {
         let Description(outline) = describe(self.definitions).map_err(|error| error.in_field(field))?;
         let body = if let Outline::Named(name) = &outline { Some(&self.definitions.by_name[name].body) } else { None };
-        let Some(Body::Record(fields)) = body else {
-            return Err(Error::schema("only a struct that does not hold this one can be flattened").in_field(field));
+        let problem = match (body, &outline) {
+            (Some(Body::Record(fields)), _) => {
+                self.list.extend(fields.iter().cloned());
+                return Ok(());
+            }
+            (Some(Body::Unfinished), _) => "a struct that holds this one cannot be flattened into it",
+            (_, Outline::Map(_)) => "a map cannot be flattened, since a record's fields are fixed; remove `flatten`",
+            (_, Outline::Union(_)) => {
+                "an Option or an enum cannot be flattened, since a record always has all its fields; remove `flatten`"
+            }
+            _ => "only a struct that derives AvroSchema can be flattened",
         };
-        self.list.extend(fields.iter().cloned());
-        Ok(())
+        Err(Error::schema(problem).in_field(field))
     }
 }
 
@@ -153,6 +161,22 @@ impl Definitions {
         default: Option<&'static str>,
     ) -> Result<Description> {
         self.define::<T>(named, |_| Ok(Body::Enum { symbols, default }))
+    }
+
+    /// Refuses `untagged` variants that serde, which goes by their fields alone, could take for each other.
+    #[doc(hidden)]
+    pub fn check_untagged(&self, variants: &[(&'static str, Description)], untagged: &[&str]) -> Result<()> {
+        let has_fields = |outline: &Outline| match outline {
+            Outline::Named(name) => !matches!(self.by_name[name].body, Body::Enum { .. }),
+            Outline::Given(schema) => matches!(schema.get("type").and_then(Value::as_str), Some("record" | "map")),
+            other => matches!(other, Outline::Map(_)),
+        };
+        let mut alike = variants.iter().filter(|(name, held)| untagged.contains(name) && has_fields(&held.0));
+        let Some(((first, _), (second, _))) = alike.next().zip(alike.next()) else { return Ok(()) };
+        Err(Error::schema(format_args!(
+            "the untagged variants {first} and {second} both hold a struct or a map, so one could be read as the \
+             other; remove #[serde(untagged)], which changes neither the schema nor the bytes"
+        )))
     }
 
     /// The part of a generic type's name that stands for its parameter `T`.

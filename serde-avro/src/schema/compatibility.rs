@@ -159,7 +159,10 @@ impl Check<'_> {
             && !reader.reads_name(name)
         {
             let description = format!("the reader's type is named `{}` and the writer's `{name}`", reader.type_name());
-            let remedy = format!("keep the name, or add \"{name}\" to the `aliases` of `{}`", reader.type_name());
+            let mut remedy = format!("keep the name, or add \"{name}\" to the `aliases` of `{}`", reader.type_name());
+            if pair == (self.reader.root(), self.writer.root()) && matches!(reader.kind, Kind::Record(_)) {
+                remedy += "; for a second type of record, use a record-name subject strategy or a union of the two";
+            }
             needs.push(Need::Unmet(difference("NAME_MISMATCH", "/name", description, remedy)));
         }
         match (&reader.kind, &writer.kind) {

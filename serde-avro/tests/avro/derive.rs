@@ -284,3 +284,66 @@ fn what_avro_cannot_express_is_an_error_that_names_the_place() {
     assert_no_schema::<Misspelt>(r#"Misspelt.at: "timestamp" is no logical type"#);
     assert_no_schema::<Endless>("holds itself with no struct in between");
 }
+
+#[test]
+fn the_derive_works_inside_a_macro() {
+    macro_rules! event {
+        ($item:item) => {
+            #[derive(Debug, PartialEq, Serialize, Deserialize, AvroSchema)]
+            $item
+        };
+    }
+    macro_rules! holder {
+        ($name:ident, $held:ident) => {
+            #[derive(Debug, PartialEq, Serialize, Deserialize, AvroSchema)]
+            struct $name {
+                #[serde(default)]
+                held: $held,
+            }
+        };
+    }
+    holder!(Count, i64);
+    event! { enum Change { Counted(Count), Named { #[serde(default)] name: String } } }
+    assert_round_trip(vec![Change::Counted(Count { held: 1 }), Change::Named { name: "a".into() }]);
+}
+
+#[test]
+fn untagged_variants_that_could_be_read_as_each_other_are_refused() {
+    #[derive(Serialize, Deserialize, AvroSchema)]
+    struct Created {
+        id: i32,
+    }
+    #[derive(Serialize, Deserialize, AvroSchema)]
+    struct Cancelled {
+        id: i32,
+    }
+    #[derive(Serialize, Deserialize, AvroSchema)]
+    #[serde(untagged)]
+    enum Event {
+        Created(Created),
+        Cancelled(Cancelled),
+    }
+    assert_no_schema::<Event>("the untagged variants Created and Cancelled");
+}
+
+#[test]
+fn what_cannot_be_flattened_is_named() {
+    #[derive(Serialize, Deserialize, AvroSchema)]
+    struct Flat<T> {
+        #[serde(flatten)]
+        rest: T,
+    }
+    #[derive(Serialize, Deserialize, AvroSchema)]
+    struct Inner {
+        id: i32,
+    }
+    assert_no_schema::<Flat<HashMap<String, i32>>>("rest: a map cannot be flattened");
+    assert_no_schema::<Flat<Option<Inner>>>("rest: an Option or an enum cannot be flattened");
+}
+
+#[test]
+fn a_second_type_of_record_is_told_how_to_share_a_topic() {
+    let [paid, refunded] = ["Paid", "Refunded"].map(|name| schema(&crate::support::record(name, "")));
+    let differences = refunded.differences(&paid, CompatibilityPolicy::Strict).unwrap();
+    assert!(differences[0].remedy.contains("record-name subject strategy or a union"), "{differences:?}");
+}
