@@ -87,7 +87,7 @@ impl<'b, T: Typed> Case<'b, T> {
         let [typed, blocking, peer, dynamic, dynamic_peer, unvalidated, bare] = race([
             Contender::awaiting(runtime, values, |value| typed.serialize(topic, value)),
             Contender::new(values, |value| blocking.serialize(topic, value)),
-            Contender::awaiting(runtime, values, |value| theirs(value)),
+            Contender::awaiting(runtime, values, theirs),
             Contender::awaiting(runtime, trees, |tree| dynamic.serialize(topic, tree)),
             Contender::awaiting(runtime, trees, their_tree),
             Contender::new(values, |value| {
@@ -135,7 +135,7 @@ impl<'b, T: Typed> Case<'b, T> {
             Contender::new(frames, |frame| blocking.deserialize(topic, frame)),
             Contender::awaiting(runtime, frames, |frame| theirs(frame)),
             Contender::awaiting(runtime, frames, |frame| dynamic.deserialize(topic, frame)),
-            Contender::awaiting(runtime, frames, |frame| their_tree(frame)),
+            Contender::awaiting(runtime, frames, their_tree),
             Contender::awaiting(runtime, frames, |frame| unvalidated.deserialize(topic, frame)),
             Contender::new(frames, bare),
         ]);

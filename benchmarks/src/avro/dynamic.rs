@@ -65,7 +65,7 @@ impl Messages<'_> {
         }
         Ok(race([
             Contender::awaiting(runtime, &self.frames, |frame| deserializer.deserialize(topic, frame)),
-            Contender::awaiting(runtime, &self.frames, |frame| theirs(frame)),
+            Contender::awaiting(runtime, &self.frames, theirs),
         ]))
     }
 
@@ -86,7 +86,7 @@ impl Messages<'_> {
         }
         Ok(race([
             Contender::awaiting(runtime, &texts, |text| serializer.serialize(topic, text)),
-            Contender::awaiting(runtime, &texts, |text| theirs(text)),
+            Contender::awaiting(runtime, &texts, theirs),
         ]))
     }
 }

@@ -53,7 +53,7 @@ pub fn measure<R: Record>(case: &Case<'_, R>, table: &mut Table) -> Result<()> {
     let [ours, blocking, peer] = race([
         Contender::awaiting(runtime, frames, |frame| case.deserializer.deserialize(topic, frame)),
         Contender::new(frames, |frame| deserializer.deserialize(topic, frame)),
-        Contender::awaiting(runtime, frames, |frame| peer_decode(frame)),
+        Contender::awaiting(runtime, frames, peer_decode),
     ]);
     table.add(Measure::Deserialize, name, [ours, peer]);
     table.add(Measure::BlockingDeserialize, name, [blocking, ours]);

@@ -90,7 +90,8 @@ pub fn of_a_subject(bench: &Bench, report: &mut Report) -> Result<()> {
 
 pub fn of_a_schema(bench: &Bench, report: &mut Report) -> Result<()> {
     let registry = Registry::start(bench, Corpus { versions: Vec::new() }.publish(&bench.broker)?)?;
-    let formats: [(_, fn(u64, u32) -> String); 3] =
+    type Text = fn(u64, u32) -> String;
+    let formats: [(_, Text); 3] =
         [("AVRO", corpus::avro), ("JSON", corpus::json_schema), ("PROTOBUF", corpus::protobuf)];
     for (schema_type, text) in formats {
         // Each operation is a path, after the subject, and how many columns its schema has above the count.

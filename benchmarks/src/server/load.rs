@@ -131,7 +131,7 @@ pub async fn drive<'a>(
             }
         }
     };
-    try_join_all(connections.into_iter().map(|connection| keep_busy(connection))).await?;
+    try_join_all(connections.into_iter().map(keep_busy)).await?;
     Ok(Sample { elapsed: started.elapsed(), latencies: latencies.into_inner() })
 }
 

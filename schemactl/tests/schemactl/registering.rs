@@ -80,7 +80,8 @@ fn a_namesake_in_another_context_does_not_count_as_registered() {
 #[test]
 fn a_fault_in_any_file_is_named_and_nothing_is_registered() {
     let shell = Shell::new();
-    let cases: [(&[(&str, &str)], &[&str]); 6] = [
+    type Files<'a> = &'a [(&'a str, &'a str)];
+    let cases: [(Files, &[&str]); 6] = [
         (&[("z.avsc", "{\n\"type\": }")], &["z.avsc", "line 2"]),
         (&[("z.proto", " \n")], &["z.proto", "empty"]),
         (&[("z.json", ADDRESS)], &["z.json", "--type avro"]),
