@@ -337,11 +337,11 @@ async fn a_rule_that_we_cannot_run_stops_writing_and_reading_even_when_it_arrive
 }
 
 #[tokio::test]
-async fn a_schema_of_another_format_makes_a_bad_record() {
+async fn a_schema_of_another_format_is_no_fault_of_the_record() {
     let registry = TestRegistry::start();
     register(&registry.client(), "orders-value", SchemaRequest::new(SchemaType::Json, "{}")).await;
     let error = reader::<Avro<Order>>(&registry, &[]).deserialize("orders", &order_frame(1)).await.unwrap_err();
-    assert!(error.is_bad_record() && error.message().contains("is JSON"), "{error}");
+    assert!(error.kind() == ErrorKind::Schema && error.message().contains("is JSON"), "{error}");
 }
 
 #[tokio::test]

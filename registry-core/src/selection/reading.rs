@@ -56,7 +56,7 @@ impl<S: ParsedSchema, O: Send + Sync + 'static, P: Send + Sync + 'static> Readin
         let writer = self.client.resolve(key, self.settings.id_scope(topic, subject.as_deref()).as_deref()).await?;
         let (found, expected) = (writer.registered.schema_type, S::TYPE);
         if found != expected {
-            return Err(Error::data(format_args!(
+            return Err(Error::schema(format_args!(
                 "the schema with the {key} is {found}, and this deserializer reads {expected}"
             )));
         }

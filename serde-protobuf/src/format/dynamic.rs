@@ -6,8 +6,8 @@ use indexmap::IndexMap;
 use prost::Message;
 use prost_reflect::{DynamicMessage, MessageDescriptor, ReflectMessage};
 use schemawire_registry_core::{
-    Decode, Encode, Error, Format, MessageIndexes, MessagePath, Properties, ReaderSchema, Result, SchemaSource,
-    TypeSchema,
+    Decode, Encode, Error, ErrorKind, Format, MessageIndexes, MessagePath, Properties, ReaderSchema, Result,
+    SchemaSource, TypeSchema,
 };
 use serde_json::Value;
 
@@ -118,7 +118,7 @@ impl ReadPlan {
         let place = self.messages.binary_search_by(|written| written.positions.iter().copied().cmp(indexes.iter()));
         place
             .map(|place| &self.messages[place])
-            .map_err(|_| unexpected_message(&self.writer, indexes, "no map entries"))
+            .map_err(|_| unexpected_message(&self.writer, indexes, "no map entries").with_kind(ErrorKind::Data))
     }
 
     fn read_json(&self, indexes: MessageIndexes<'_>, body: &[u8]) -> Result<Value> {

@@ -27,7 +27,9 @@ pub type ProtobufDeserializer<T> = Deserializer<Protobuf<T>>;
 #[cold]
 fn unexpected_message(writer: &Schema, indexes: MessageIndexes<'_>, expected: &str) -> Error {
     match writer.name_at(indexes) {
-        Some(name) => Error::data(format_args!("the record holds a `{name}`, and this deserializer reads {expected}")),
+        Some(name) => {
+            Error::schema(format_args!("the record holds a `{name}`, and this deserializer reads {expected}"))
+        }
         None => {
             let positions: Vec<_> = indexes.iter().take(MAX_NESTING + 1).collect();
             Error::data(format_args!("the writer's schema has no message at the indexes {positions:?}"))

@@ -73,7 +73,7 @@ async fn indexes_are_zigzag_with_the_count_first_and_zero_has_two_forms() {
 }
 
 #[tokio::test]
-async fn bad_indexes_and_other_messages_are_bad_records() {
+async fn bad_indexes_make_a_bad_record_and_another_message_does_not() {
     let server = TestRegistry::start();
     let client = server.client();
     let id = register(&client, "t-value", &proto3("package shop; message Paid {} message Refunded {}")).await;
@@ -84,12 +84,14 @@ async fn bad_indexes_and_other_messages_are_bad_records() {
         ("02 01", "missing, cut short or negative"),
         ("02 04", "no message at the indexes [2]"),
         ("04 00 00", "no message at the indexes [0, 0]"),
-        ("02 02 08 07", "holds a `shop.Refunded`, and this deserializer reads `shop.Paid`"),
         ("00 08", "Paid.id"),
     ] {
         let error = reader.deserialize("t", &framed(id, rest)).await.unwrap_err();
         assert!(error.is_bad_record() && error.to_string().contains(cause), "{rest}: {error}");
     }
+    let error = reader.deserialize("t", &framed(id, "02 02 08 07")).await.unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Schema);
+    assert!(error.message().contains("holds a `shop.Refunded`, and this deserializer reads `shop.Paid`"), "{error}");
 }
 
 #[tokio::test]
@@ -157,5 +159,5 @@ async fn events_from_several_files_are_read_into_one_enum() {
     assert_eq!(reader.deserialize("events", &refund_bytes).await.unwrap(), Event::Refunded(shop::Refunded { id: 7 }));
     // The same bytes as the file's first message, which the enum lacks.
     refund_bytes[6] = 0;
-    assert_eq!(reader.deserialize("events", &refund_bytes).await.unwrap_err().kind(), ErrorKind::Data);
+    assert_eq!(reader.deserialize("events", &refund_bytes).await.unwrap_err().kind(), ErrorKind::Schema);
 }
