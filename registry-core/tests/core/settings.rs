@@ -54,11 +54,11 @@ fn a_misspelt_key_is_refused_with_the_right_one() {
         ("schema.registry.ssl.truststore.locaton", "schema.registry.ssl.truststore.location"),
         ("subject.name.strategy", "value.subject.name.strategy"),
         ("key.converter.subject.name.strategy", "key.converter.key.subject.name.strategy"),
-        ("accounts-value.verison", "accounts-value.version"),
     ] {
-        let error = refusal(&[(typed, "2")]);
+        let error = refusal(&[(typed, "true")]);
         assert!(error.ends_with(&format!("did you mean {meant:?}?")), "{error}");
     }
+    assert!(refusal(&[("accounts-value.verison", "2")]).ends_with("did you mean \"accounts-value.version\"?"));
     assert!(refusal(&[("schema.registry.ssl.provider", "x")]).contains("not supported"));
 }
 

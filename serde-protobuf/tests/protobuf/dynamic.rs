@@ -1,6 +1,7 @@
 use prost::Message;
 use prost_reflect::ReflectMessage;
 use protobuf_samples::shop;
+use schemawire_registry_core::ErrorKind;
 use schemawire_registry_core::RecordNameStrategy;
 use schemawire_registry_server::TestRegistry;
 use schemawire_serde_protobuf::{
@@ -85,8 +86,8 @@ async fn a_reader_schema_is_matched_by_message_name() {
         ProtobufDeserializer::<Value>::with_schema(&client, proto3("message C {} message A { int64 new = 1; }"))
             .unwrap();
     assert_eq!(reader.deserialize("t", &framed(id, "00 08 07")).await.unwrap(), json!({"new": "7"}));
-    for indexes in ["02 02", "02 04"] {
-        assert!(reader.deserialize("t", &framed(id, indexes)).await.unwrap_err().is_bad_record());
+    for (indexes, kind) in [("02 02", ErrorKind::Schema), ("02 04", ErrorKind::Data)] {
+        assert_eq!(reader.deserialize("t", &framed(id, indexes)).await.unwrap_err().kind(), kind);
     }
 }
 
