@@ -13,7 +13,7 @@ use crate::session::Session;
 
 #[derive(Args)]
 pub struct CodegenCommand {
-    /// An .avsc file, a folder of them, or SUBJECT[:VERSION]
+    /// An .avsc file, a folder of them, or `SUBJECT[:VERSION]`
     #[arg(required_unless_present = "subject", value_name = "SOURCE")]
     sources: Vec<String>,
     /// A subject, even if a file has the same name

@@ -29,7 +29,7 @@ use crate::session::Session;
     override_usage = "schemactl diff [OPTIONS] <OLD> <NEW>\n       schemactl diff [OPTIONS] <SUBJECT> [VERSION [VERSION]]"
 )]
 pub struct Diff {
-    /// OLD and NEW are files or SUBJECT[:VERSION]. A subject alone means its last two versions
+    /// OLD and NEW are files or `SUBJECT[:VERSION]`. A subject alone means its last two versions
     #[arg(required = true, num_args = 1..=3, value_name = "SCHEMA")]
     operands: Vec<String>,
     /// STRICT or LENIENT, for JSON Schema

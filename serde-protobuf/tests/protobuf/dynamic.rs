@@ -1,8 +1,7 @@
 use prost::Message;
 use prost_reflect::ReflectMessage;
 use protobuf_samples::shop;
-use schemawire_registry_core::ErrorKind;
-use schemawire_registry_core::RecordNameStrategy;
+use schemawire_registry_core::{ErrorKind, RecordNameStrategy};
 use schemawire_registry_server::TestRegistry;
 use schemawire_serde_protobuf::{
     DynamicMessage, Options, ProtobufDeserializer, ProtobufSerializer, schema_source, to_json,
