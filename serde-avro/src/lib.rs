@@ -44,11 +44,12 @@ pub use options::AvroOptions;
 pub use schema::Schema;
 pub use schemawire_serde_avro_derive::AvroSchema;
 
-/// What the derive's output uses. Not part of the API.
+/// What the derive's output and the converters use. Not part of the API.
 #[doc(hidden)]
 pub mod __private {
     pub use schemawire_registry_core::{Result, SchemaSource};
     pub use serde::Serialize;
 
     pub use crate::describe::{FieldDefault, FieldSpec, Fields, Named, Refinement};
+    pub use crate::encode::ValueWriter;
 }

@@ -195,16 +195,19 @@ impl<'a, 'p> MapWriter<'a, 'p> {
 
     pub(crate) fn write_all<'k>(
         writer: ValueWriter<'a, 'p>,
-        entries: impl ExactSizeIterator<Item = (&'k String, impl ToAvro)>,
+        mut entries: impl ExactSizeIterator<Item = (&'k String, impl ToAvro)>,
     ) -> Result<()> {
         let mut map = Self::open(writer, Some(entries.len()))?;
-        for (key, value) in entries {
-            match &mut map.0 {
-                Map::Fields(record, _) => record.field(key, &value)?,
-                Map::Entries { .. } => map.key(key).and_then(|()| map.value(&value))?,
-            }
-        }
+        entries.try_for_each(|(key, value)| map.entry(key, &value))?;
         map.finish()
+    }
+
+    #[inline]
+    pub(super) fn entry(&mut self, key: &str, value: &impl ToAvro) -> Result<()> {
+        match &mut self.0 {
+            Map::Fields(record, _) => record.field(key, value),
+            Map::Entries { .. } => self.key(key).and_then(|()| self.value(value)),
+        }
     }
 
     #[inline]
@@ -239,7 +242,7 @@ impl<'a, 'p> MapWriter<'a, 'p> {
     }
 
     #[inline]
-    fn finish(self) -> Result<()> {
+    pub(super) fn finish(self) -> Result<()> {
         match self.0 {
             Map::Entries { out, block, .. } => block.close(out),
             Map::Fields(record, _) => record.finish(),

@@ -3,6 +3,7 @@
 mod collection;
 mod output;
 mod plan;
+mod positional;
 mod record;
 mod scalar;
 mod serializer;

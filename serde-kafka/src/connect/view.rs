@@ -40,18 +40,29 @@ pub(super) enum View<'a> {
 }
 
 pub(super) struct Members<'a> {
-    /// Each of the type's fields, in order.
-    pub listed: Vec<(&'a Field<Id>, &'a Value)>,
+    target: Target<'a>,
+    fields: &'a [Field<Id>],
+    given: &'a [(Arc<str>, Value)],
+    /// The value of each field. Empty if they are given in order, which is usual and so allocates nothing.
+    rearranged: Vec<&'a Value>,
     /// The value's other fields.
     pub unlisted: Vec<&'a (Arc<str>, Value)>,
 }
 
 impl<'a> Members<'a> {
-    /// The fields, for a format that can write no others.
-    pub fn closed(self) -> Result<Vec<(&'a Field<Id>, &'a Value)>> {
+    /// Each of the type's fields, in order.
+    pub fn listed(&self) -> impl Iterator<Item = (&'a Field<Id>, &'a Value)> {
+        self.fields.iter().enumerate().map(|(position, field)| {
+            let value = self.rearranged.get(position).copied().unwrap_or_else(|| &self.given[position].1);
+            (field, self.target.or_default(field, value))
+        })
+    }
+
+    /// The same, for a format that can write no others.
+    pub fn closed(&self) -> Result<impl Iterator<Item = (&'a Field<Id>, &'a Value)>> {
         match self.unlisted.first() {
             Some((name, _)) => Err(Error::data("the schema has no such field").in_field(name)),
-            None => Ok(self.listed),
+            None => Ok(self.listed()),
         }
     }
 }
@@ -150,20 +161,21 @@ impl<'a> Target<'a> {
 
     fn members(self, fields: &'a [Field<Id>], given: &'a [(Arc<str>, Value)]) -> Result<Members<'a>> {
         if fields.len() <= given.len() && fields.iter().zip(given).all(|(field, (name, _))| field.name == *name) {
-            let listed = fields.iter().zip(given).map(|(field, (_, value))| (field, self.or_default(field, value)));
-            return Ok(Members { listed: listed.collect(), unlisted: given[fields.len()..].iter().collect() });
+            let unlisted = given[fields.len()..].iter().collect();
+            return Ok(Members { target: self, fields, given, rearranged: Vec::new(), unlisted });
         }
         let mut by_name = HashMap::with_capacity(given.len());
         if let Some((name, _)) = given.iter().find(|(name, value)| by_name.insert(&**name, value).is_some()) {
             return Err(Error::data("the struct has this field twice").in_field(name));
         }
         let member = |field: &'a Field<Id>| match by_name.remove(&*field.name).or(field.default.as_ref()) {
-            Some(value) => Ok((field, self.or_default(field, value))),
-            None if self.nodes[field.schema].kind.allows_null() => Ok((field, &Value::Null)),
+            Some(value) => Ok(value),
+            None if self.nodes[field.schema].kind.allows_null() => Ok(&Value::Null),
             None => Err(missing_field(&field.name)),
         };
-        let listed = fields.iter().map(member).collect::<Result<_>>()?;
-        Ok(Members { listed, unlisted: given.iter().filter(|(name, _)| by_name.contains_key(&**name)).collect() })
+        let rearranged = fields.iter().map(member).collect::<Result<_>>()?;
+        let unlisted = given.iter().filter(|(name, _)| by_name.contains_key(&**name)).collect();
+        Ok(Members { target: self, fields, given, rearranged, unlisted })
     }
 
     fn or_default(self, field: &'a Field<Id>, value: &'a Value) -> &'a Value {

@@ -221,7 +221,7 @@ impl<'a> Exporter<'a> {
                     let json = if is_own { self.field_default(field) } else { self.default(field.schema, value) };
                     Some((scope.claim(&scrub(&field.name)), json?))
                 };
-                Json::Object(members.closed().ok()?.into_iter().map(member).collect::<Option<_>>()?)
+                Json::Object(members.closed().ok()?.map(member).collect::<Option<_>>()?)
             }
             View::Branch(0, branch, value) if self.is_native(kind.fields()) => self.default(branch.schema, value)?,
             View::Map(..) | View::Branch(..) => return None,

@@ -2,21 +2,22 @@
 
 mod export;
 mod import;
-mod values;
+mod read;
+mod write;
 
 use std::sync::Arc;
 
 use apache_avro::types::Value as Datum;
 use schemawire_registry_core::{Decode, Encode, MessageIndexes, Result};
-use schemawire_serde_avro::schema::LogicalType;
-use schemawire_serde_avro::{GenericAvro, Schema as AvroSchema};
+use schemawire_serde_avro::schema::{LogicalType, NodeId};
+use schemawire_serde_avro::{Avro, GenericAvro, Schema as AvroSchema};
 
-use self::values::Mapping;
+use self::write::Written;
 use super::TimeUnit::{Micros, Millis, Nanos};
 use super::dialect::{Dialect, Purpose, ReadPlan, WritePlan};
 use super::options::Options;
 use super::schema::Id;
-use super::view::Target;
+use super::view::{Target, out_of_step};
 use super::{Data, Schema, Type, Value};
 
 const MAP_ENTRY: &str = "io.confluent.connect.avro.MapEntry";
@@ -40,6 +41,20 @@ pub(super) struct AvroDialect {
     avro: Arc<AvroSchema>,
     /// Each of Avro's nodes has its counterpart at the same position.
     schema: Schema,
+}
+
+#[derive(Clone, Copy)]
+struct Mapping<'a> {
+    avro: &'a AvroSchema,
+    target: Target<'a>,
+}
+
+impl Mapping<'_> {
+    /// The types of the key and the value in a record that stands for the entry of a map.
+    fn entry(self, id: NodeId) -> Result<(NodeId, NodeId)> {
+        let mut children = self.avro[id].kind.children();
+        children.next().zip(children.next()).ok_or_else(out_of_step)
+    }
 }
 
 impl AvroDialect {
@@ -66,6 +81,7 @@ impl Dialect for AvroDialect {
     }
 
     fn write(&self, plan: &WritePlan<Self>, value: &Value, options: &Options, out: &mut Vec<u8>) -> Result<()> {
-        GenericAvro::encode(plan, &self.mapping(options.replaces_nulls).write(self.avro.root(), value)?, out)
+        let mapping = &self.mapping(options.replaces_nulls);
+        Avro::<()>::encode(plan, &Written { mapping, id: self.avro.root(), value }, out)
     }
 }

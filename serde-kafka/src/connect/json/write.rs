@@ -82,7 +82,7 @@ impl Serialize for Written<'_> {
 impl<'a> Writer<'a> {
     fn structure<S: Serializer>(self, members: Members<'a>, out: S) -> Result<S::Ok, S::Error> {
         let mut object = out.serialize_map(None)?;
-        for (field, value) in members.listed {
+        for (field, value) in members.listed() {
             if !matches!(value, Value::Null) || (self.form)(field.schema) != Form::Omitted {
                 object.serialize_entry(&*field.name, &Written { writer: self, id: field.schema, value })?;
             }
