@@ -1,6 +1,7 @@
 //! The parser. It keeps its own stack, and leaves the escapes in strings to `serde_json`.
 
 use std::fmt::Display;
+use std::mem::take;
 
 use super::number::NON_FINITE;
 use super::{Number, Object, Value};
@@ -49,25 +50,25 @@ impl<'a> Parser<'a> {
         loop {
             let Some(mut value) = self.begin(&mut open)? else { continue };
             loop {
-                value = match open.pop() {
+                value = match open.last_mut() {
                     None => return Ok(value),
-                    Some(Open::Array(mut items)) => {
+                    Some(Open::Array(items)) => {
                         items.push(value);
                         if self.continues(b']')? {
-                            open.push(Open::Array(items));
                             break;
                         }
-                        Value::Array(items)
+                        Value::Array(take(items))
                     }
-                    Some(Open::Object(mut members, key)) => {
-                        members.insert(key, value);
+                    Some(Open::Object(members, key)) => {
+                        members.insert(take(key), value);
                         if self.continues(b'}')? {
-                            open.push(Open::Object(members, self.key()?));
+                            *key = self.key()?;
                             break;
                         }
-                        Value::Object(members)
+                        Value::Object(take(members))
                     }
                 };
+                open.pop();
             }
         }
     }
@@ -109,6 +110,17 @@ impl<'a> Parser<'a> {
     }
 
     fn string(&mut self) -> Result<String> {
+        let contents = &self.rest()[1..];
+        match contents.bytes().enumerate().find(|(_, byte)| matches!(byte, b'"' | b'\\' | ..b' ')) {
+            Some((length, b'"')) => {
+                self.position += length + 2;
+                Ok(contents[..length].to_owned())
+            }
+            _ => self.escaped_string(),
+        }
+    }
+
+    fn escaped_string(&mut self) -> Result<String> {
         let mut strings = serde_json::Deserializer::from_str(self.rest()).into_iter::<String>();
         match strings.next() {
             Some(Ok(string)) => {
@@ -125,7 +137,8 @@ impl<'a> Parser<'a> {
 
     fn word(&mut self) -> Result<Value> {
         let rest = self.rest();
-        let word = rest.split(|c: char| !c.is_ascii_alphanumeric() && !"+-.".contains(c)).next().unwrap_or(rest);
+        let is_in_word = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'-' | b'.');
+        let word = &rest[..rest.bytes().take_while(is_in_word).count()];
         let value = match word {
             "null" => Value::Null,
             "true" | "false" => Value::Bool(word == "true"),
@@ -142,6 +155,7 @@ impl<'a> Parser<'a> {
         Ok(value)
     }
 
+    #[inline]
     fn eat(&mut self, byte: u8) -> Result<bool> {
         let found = self.peek()? == Some(byte);
         self.position += usize::from(found);
@@ -149,7 +163,15 @@ impl<'a> Parser<'a> {
     }
 
     /// Moves to the next byte that is neither white space nor part of a comment.
+    #[inline]
     fn peek(&mut self) -> Result<Option<u8>> {
+        match self.text.as_bytes().get(self.position) {
+            Some(&byte) if byte > b' ' && byte != b'/' => Ok(Some(byte)),
+            _ => self.peek_past_space(),
+        }
+    }
+
+    fn peek_past_space(&mut self) -> Result<Option<u8>> {
         loop {
             let rest = self.rest();
             self.position += match rest.as_bytes() {
