@@ -17,8 +17,6 @@ pub(crate) struct Metrics {
     gauges: [PerRegistry<Gauge>; 5],
     counters: [PerRegistry<Counter>; 3],
     requests: Family<RequestLabels, Histogram>,
-    /// The series of nearly every request, kept at hand because finding one takes a lock that all threads share.
-    fetches: Histogram,
     pub requests_in_flight: Gauge,
 }
 
@@ -29,8 +27,6 @@ struct RequestLabels {
     method: &'static str,
     status: u16,
 }
-
-const FETCH: RequestLabels = RequestLabels { method: "GET", status: 200 };
 
 /// The figures of one registry. Clones share them.
 #[derive(Clone, Default)]
@@ -68,8 +64,7 @@ impl Metrics {
         ];
         let gauges = gauges.map(|(name, help)| register(&mut registry, name, help));
         let counters = counters.map(|(name, help)| register(&mut registry, name, help));
-        let fetches = requests.get_or_create_owned(&FETCH);
-        Self { registry, gauges, counters, requests, fetches, requests_in_flight }
+        Self { registry, gauges, counters, requests, requests_in_flight }
     }
 
     /// The figures of the registry with this name.
@@ -94,10 +89,7 @@ impl Metrics {
     pub fn count_request(&self, method: &Method, status: StatusCode, duration: Duration) {
         // A client can make up methods without end, and each would be a series.
         let method = ["GET", "POST", "PUT", "DELETE"].into_iter().find(|name| method == name).unwrap_or("other");
-        match (RequestLabels { method, status: status.as_u16() }) {
-            FETCH => self.fetches.observe(duration.as_secs_f64()),
-            labels => self.requests.get_or_create(&labels).observe(duration.as_secs_f64()),
-        }
+        self.requests.get_or_create(&RequestLabels { method, status: status.as_u16() }).observe(duration.as_secs_f64());
     }
 
     pub fn to_text(&self) -> String {
