@@ -6,6 +6,7 @@ mod connect;
 mod extremes;
 mod json;
 mod kafka;
+mod programs;
 mod protobuf;
 mod records;
 mod report;
@@ -38,7 +39,7 @@ fn agree(contender: &str, is_same: bool) -> Result<()> {
 
 fn main() -> ExitCode {
     let wanted: Vec<String> = std::env::args().skip(1).collect();
-    if let Some(status) = server::run_if_child(&wanted) {
+    if let Some(status) = server::run_if_floor(&wanted) {
         return status;
     }
     if let Some(unknown) = wanted.iter().find(|wanted| PARTS.iter().all(|(name, _)| name != wanted)) {

@@ -56,6 +56,12 @@ impl Report {
         }
     }
 
+    /// A row for the nanoseconds of one operation at the usual size and at ten times that.
+    pub fn growth(&mut self, measure: &str, times: [f64; 2]) {
+        let [small, large] = times.map(Figure::Nanos);
+        self.compare(&format!("10 times the {measure}"), large, small, Target::Within(12.0));
+    }
+
     /// A row whose target is not a ratio.
     pub fn check(&mut self, measure: &str, ours: impl Display, peer: impl Display, target: &str, is_met: bool) {
         self.row([measure, &ours.to_string(), &peer.to_string(), "", target], Some(is_met));

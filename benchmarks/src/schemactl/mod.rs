@@ -2,9 +2,11 @@
 //!
 //! Our time is that of the whole process. The script's leaves out its start, and so it can be given fewer records.
 
+mod growth;
+
 use std::fs::{self, File};
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::time::Instant;
 
 use schemawire_registry_core::schema_text;
@@ -15,18 +17,18 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 use crate::broker::Broker;
+use crate::programs::{ROOT, build, output};
 use crate::records::{Order, Record};
 use crate::report::{Figure, Report, Target};
 use crate::{Result, agree};
 
-const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 const OUR_RECORDS: usize = 100_000;
 const PEER_RECORDS: usize = 2_000;
 const ROUNDS: usize = 2;
 const TARGET: Target = Target::Times(5.0);
 
 pub fn run(report: &mut Report) -> Result<()> {
-    let (schemactl, broker, registry) = (build()?, Broker::start()?, TestRegistry::start());
+    let (schemactl, broker, registry) = (build("schemactl")?, Broker::start()?, TestRegistry::start());
     let python = output(&mut Command::new(format!("{ROOT}/scripts/python-env")))?.0;
     let ours = |arguments: &[&str]| {
         let mut command = Command::new(&schemactl);
@@ -35,7 +37,7 @@ pub fn run(report: &mut Report) -> Result<()> {
     };
     let peer = |arguments: &[&str]| {
         let mut command = Command::new(python.trim());
-        command.arg(format!("{ROOT}/benchmarks/src/schemactl.py")).arg(registry.url()).args(arguments);
+        command.arg(format!("{ROOT}/benchmarks/src/schemactl/peer.py")).arg(registry.url()).args(arguments);
         command
     };
 
@@ -76,19 +78,7 @@ pub fn run(report: &mut Report) -> Result<()> {
         })?;
         report.compare(&format!("consume, {language} / Confluent's Python client"), our_time, peer_time, TARGET);
     }
-    Ok(())
-}
-
-/// The path of a release build. TLS plays no part here, and building OpenSSL for it takes minutes.
-fn build() -> Result<String> {
-    let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
-    cargo.args(["build", "--release", "--package", "schemawire-schemactl", "--no-default-features"]);
-    // Naming this package too gives the dependencies the features that they are already built with.
-    cargo.args(["--package", "benchmarks", "--bin", "schemactl"]);
-    let (messages, _) =
-        output(cargo.arg("--message-format=json-render-diagnostics").current_dir(ROOT).stderr(Stdio::inherit()))?;
-    let executable = |line| Some(serde_json::from_str::<Value>(line).ok()?["executable"].as_str()?.to_owned());
-    Ok(messages.lines().rev().find_map(executable).ok_or("cargo built no executable")?)
+    growth::run(&schemactl, report)
 }
 
 /// Each contender's best time for one record.
@@ -108,14 +98,4 @@ fn race(commands: impl Fn() -> Result<[Command; 2]>) -> Result<[Figure; 2]> {
         agree("schemactl", our_lines.lines().count() == OUR_RECORDS)?;
     }
     Ok(best.map(Figure::Nanos))
-}
-
-/// Standard output and standard error.
-fn output(command: &mut Command) -> Result<(String, String)> {
-    let output = command.output()?;
-    let messages = String::from_utf8_lossy(&output.stderr).into_owned();
-    if !output.status.success() {
-        return Err(format!("{:?} failed: {messages}", command.get_program()).into());
-    }
-    Ok((String::from_utf8(output.stdout)?, messages))
 }

@@ -1,6 +1,6 @@
 """What `schemactl decode` and `consume` do, as a script on Confluent's Python client.
 
-usage: schemactl.py REGISTRY TOPIC [BROKERS COUNT]
+usage: peer.py REGISTRY TOPIC [BROKERS COUNT]
 
 Prints a JSON line for each hex line of standard input or, given brokers, for each of
 the topic's first records. Standard error gets the nanoseconds that each record took,

@@ -1,14 +1,11 @@
-//! This executable, run again as the server or as a floor.
+//! This executable, run again as a floor.
 //!
 //! A child prints one line once it is ready, and ends when its standard input closes, so none outlives the benchmark.
 
 use std::io::{self, BufRead, BufReader};
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::SocketAddr;
 use std::process::{self, Command, ExitCode, Stdio};
 use std::time::Instant;
-
-use schemawire_registry_server::{Server, Settings};
-use tracing_subscriber::filter::LevelFilter;
 
 use super::{Bench, floors};
 use crate::Result;
@@ -34,23 +31,13 @@ impl Child {
         Ok(child)
     }
 
-    /// The server on a topic, with further settings as pairs of a key and a value.
-    pub fn server(bench: &Bench, topic: &Topic, settings: &[[&str; 2]]) -> Result<Self> {
-        Self::start(&[&["server", bench.broker.address(), topic.name()], settings.as_flattened()].concat())
-    }
-
     /// An axum route that answers every request with `reply`.
     pub fn bare_handler(route: &str, reply: &str) -> Result<Self> {
         Self::start(&["bare-handler", route, reply])
     }
 
     pub fn address(&self) -> Result<SocketAddr> {
-        Ok(self.line.trim_start_matches("http://").parse()?)
-    }
-
-    pub fn resident_bytes(&self) -> Result<u64> {
-        let output = Command::new("ps").args(["-o", "rss=", "-p", &self.process.id().to_string()]).output()?;
-        Ok(String::from_utf8(output.stdout)?.trim().parse::<u64>()? * 1024)
+        Ok(self.line.parse()?)
     }
 }
 
@@ -71,10 +58,9 @@ pub(super) fn time_bare_read(bench: &Bench, topic: &Topic, records: u32) -> Resu
 }
 
 /// Plays the role that the arguments name, if they name one.
-pub fn run_if_child(arguments: &[String]) -> Option<ExitCode> {
+pub fn run_if_floor(arguments: &[String]) -> Option<ExitCode> {
     let arguments: Vec<_> = arguments.iter().map(String::as_str).collect();
     let outcome = match arguments.strip_prefix(&[MARK])? {
-        ["server", brokers, topic, settings @ ..] => serve(brokers, topic, settings),
         ["bare-handler", route, reply] => floors::serve_bytes(route, reply, ready_until_dismissed),
         ["bare-read", brokers, topic, records] => floors::read_topic(brokers, topic, records, ready_until_dismissed),
         other => Err(format!("there is no role {other:?}").into()),
@@ -91,21 +77,5 @@ pub fn run_if_child(arguments: &[String]) -> Option<ExitCode> {
 fn ready_until_dismissed(line: &str) -> Result<()> {
     println!("{line}");
     io::copy(&mut io::stdin(), &mut io::sink())?;
-    Ok(())
-}
-
-fn serve(brokers: &str, topic: &str, further: &[&str]) -> Result<()> {
-    // The binary logs each change by default, so this does too.
-    tracing_subscriber::fmt()
-        .with_max_level(LevelFilter::INFO)
-        .with_ansi(false)
-        .with_writer(tempfile::tempfile()?)
-        .try_init()?;
-    let usual = Settings::kafka(brokers, topic, topic).listen((Ipv4Addr::LOCALHOST, 0).into());
-    let settings = further.as_chunks().0.iter().fold(usual, |settings, [key, value]| settings.with(*key, value));
-    let runtime = tokio::runtime::Runtime::new()?;
-    let server = runtime.block_on(Server::start(settings))?;
-    ready_until_dismissed(server.url())?;
-    runtime.block_on(server.shutdown());
     Ok(())
 }

@@ -24,21 +24,12 @@ fn row(
             *best = registries[size].time(&request(size, round))?.min(*best);
         }
     }
-    compare(report, measure, best);
+    report.growth(measure, best);
     Ok(())
 }
 
-fn compare(report: &mut Report, measure: &str, [small, large]: [f64; 2]) {
-    report.compare(
-        &format!("10 times the {measure}"),
-        Figure::Nanos(large),
-        Figure::Nanos(small),
-        Target::Within(12.0),
-    );
-}
-
 pub fn of_the_registry(both: &[Filled; 2], report: &mut Report) -> Result<()> {
-    compare(report, "subjects: start", both.each_ref().map(|filled| filled.start));
+    report.growth("subjects: start", both.each_ref().map(|filled| filled.start));
     let registries = both.each_ref().map(|filled| &filled.registry);
     let mut row = |measure: &str, request: fn(&Corpus) -> Request| {
         row(report, &format!("subjects: {measure}"), registries, |size, _| request(&both[size].corpus))
@@ -52,7 +43,7 @@ pub fn of_the_registry(both: &[Filled; 2], report: &mut Report) -> Result<()> {
 /// Deletes nine tenths of each corpus, so it is timed only once.
 pub fn of_a_cleanup(both: &[Filled; 2], report: &mut Report) -> Result<()> {
     let clean_up = |filled: &Filled| filled.registry.time(&delete("/cleanup/by/latest/version?subjectPrefix=table-"));
-    compare(report, "subjects: cleanup", [clean_up(&both[0])?, clean_up(&both[1])?]);
+    report.growth("subjects: cleanup", [clean_up(&both[0])?, clean_up(&both[1])?]);
     Ok(())
 }
 

@@ -8,13 +8,14 @@ mod corpus;
 mod floors;
 mod growth;
 mod load;
+mod process;
 mod reads;
 mod registry;
 mod writes;
 
 use tokio::runtime::Runtime;
 
-pub use self::children::run_if_child;
+pub use self::children::run_if_floor;
 use self::corpus::{Corpus, VERSIONS_PER_SUBJECT};
 use self::registry::Registry;
 use crate::Result;
@@ -27,6 +28,8 @@ const START_ROUNDS: usize = 3;
 
 /// What every measure works with.
 struct Bench {
+    /// The path of `registry-server`.
+    binary: String,
     broker: Broker,
     runtime: Runtime,
 }
@@ -34,7 +37,7 @@ struct Bench {
 impl Bench {
     fn new() -> Result<Self> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        Ok(Self { broker: Broker::start()?, runtime })
+        Ok(Self { binary: crate::programs::build("registry-server")?, broker: Broker::start()?, runtime })
     }
 }
 

@@ -11,6 +11,7 @@ use serde_json::json;
 use super::children::Child;
 use super::corpus::{VERSIONS_PER_SUBJECT, Version};
 use super::load::{self, CONNECTIONS, Request};
+use super::process::ServerProcess;
 use super::registry::{exchange, fetch_by_id, require_schema, submit};
 use super::{Bench, Filled};
 use crate::Result;
@@ -97,18 +98,20 @@ pub fn authenticated(bench: &Bench, filled: &Filled, report: &mut Report) -> Res
     let rules = write("permissions", rules.to_string())?;
     let follows = ["leader.eligibility", "false"];
     let guards = [follows, ["authentication.users.file", &users], ["authorization.permissions.file", &rules]];
-    let (open, guarded) =
-        (Child::server(bench, &registry.topic, &[follows])?, Child::server(bench, &registry.topic, &guards)?);
+    let (open, guarded) = (
+        ServerProcess::start(bench, &registry.topic, &[follows])?,
+        ServerProcess::start(bench, &registry.topic, &guards)?,
+    );
 
     let header = format!("Authorization: Basic {}\r\n", BASE64_STANDARD.encode("reader:secret"));
     let signed = |version: &Version| Request::new("GET", &format!("/schemas/ids/{}", version.id), &header, "");
-    require_schema(&exchange(bench, guarded.address()?, &signed(corpus.typical()))?.0, corpus.typical())?;
-    if exchange(bench, guarded.address()?, &fetch_by_id(corpus.typical())).is_ok() {
+    require_schema(&exchange(bench, guarded.address, &signed(corpus.typical()))?.0, corpus.typical())?;
+    if exchange(bench, guarded.address, &fetch_by_id(corpus.typical())).is_ok() {
         return Err("the guarded server answered without a password".into());
     }
     let signed: Vec<_> = corpus.versions.iter().map(signed).collect();
     let anonymous: Vec<_> = corpus.versions.iter().map(fetch_by_id).collect();
-    let [ours, peer] = race(bench, [(guarded.address()?, &signed), (open.address()?, &anonymous)])?;
+    let [ours, peer] = race(bench, [(guarded.address, &signed), (open.address, &anonymous)])?;
     report.compare(&filled.label("authenticated fetch / anonymous"), ours, peer, Target::Times(0.8));
     Ok(())
 }

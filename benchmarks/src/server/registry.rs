@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use super::Bench;
-use super::children::Child;
 use super::corpus::{self, Corpus, USUAL_COLUMNS, Version};
 use super::load::{self, Connection, Request};
+use super::process::ServerProcess;
 use crate::Result;
 use crate::broker::Topic;
 
@@ -17,15 +17,15 @@ pub struct Registry<'a> {
     bench: &'a Bench,
     pub address: SocketAddr,
     // Before the topic, so that it stops before the topic is deleted.
-    pub server: Child,
+    pub server: ServerProcess,
     pub topic: Topic<'a>,
 }
 
 impl<'a> Registry<'a> {
     /// Returns once the server takes writes.
     pub fn start(bench: &'a Bench, topic: Topic<'a>) -> Result<Self> {
-        let server = Child::server(bench, &topic, &[])?;
-        let registry = Self { bench, address: server.address()?, server, topic };
+        let server = ServerProcess::start(bench, &topic, &[])?;
+        let registry = Self { bench, address: server.address, server, topic };
         registry.send(&set_level("any", "BACKWARD"))?;
         Ok(registry)
     }
@@ -61,8 +61,8 @@ pub(super) fn exchange(bench: &Bench, address: SocketAddr, request: &Request) ->
 pub(super) fn time_start(bench: &Bench, topic: &Topic, corpus: &Corpus) -> Result<f64> {
     let last = corpus.versions.last().ok_or("the corpus is empty")?;
     let started = Instant::now();
-    let server = Child::server(bench, topic, &[])?;
-    let (reply, _) = exchange(bench, server.address()?, &fetch_by_id(last))?;
+    let server = ServerProcess::start(bench, topic, &[])?;
+    let (reply, _) = exchange(bench, server.address, &fetch_by_id(last))?;
     let elapsed = started.elapsed();
     require_schema(&reply, last)?;
     Ok(elapsed.as_nanos() as f64)
