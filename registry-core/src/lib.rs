@@ -9,6 +9,7 @@ mod error;
 mod format;
 mod framing;
 pub mod json;
+mod lru;
 pub mod model;
 mod references;
 #[doc(hidden)]

@@ -5,14 +5,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
-use moka::policy::EvictionPolicy;
-
 use super::fetch::{Enrolment, ResolvedSchema, Selected, Selector};
+use crate::lru::{LONGEST, Lru};
 use crate::model::{RegisteredSchema, SchemaRequest};
 use crate::{Error, Result, SchemaKey, Side};
-
-/// As good as for ever, and within what moka and the clocks accept.
-pub(super) const LONGEST: Duration = Duration::from_secs(10 * 365 * 24 * 3600);
 
 #[derive(Clone, Debug)]
 pub(super) struct CacheSettings {
@@ -98,14 +94,14 @@ impl Caches {
 
     /// After a deletion, a subject may no longer hold what it did.
     pub fn forget_subjects(&self) {
-        self.ids.found.invalidate_all();
-        self.latest.found.invalidate_all();
+        self.ids.found.clear();
+        self.latest.found.clear();
     }
 }
 
 pub(super) struct Cache<K, V> {
-    found: moka::future::Cache<K, V>,
-    missing: Option<moka::future::Cache<K, Error>>,
+    found: Lru<K, V>,
+    missing: Option<Lru<K, Error>>,
     calls: AtomicU64,
     misses: AtomicU64,
 }
@@ -116,16 +112,16 @@ impl<K: Hash + Eq + Clone + Send + Sync + 'static, V: Clone + Send + Sync + 'sta
         lifetime: Option<Duration>,
         (missing_capacity, missing_lifetime): (usize, Duration),
     ) -> Self {
-        let missing = (!missing_lifetime.is_zero()).then(|| lru(missing_capacity, Some(missing_lifetime)));
-        Self { found: lru(capacity, lifetime), missing, calls: 0.into(), misses: 0.into() }
+        let missing = (!missing_lifetime.is_zero()).then(|| Lru::new(missing_capacity, Some(missing_lifetime)));
+        Self { found: Lru::new(capacity, lifetime), missing, calls: 0.into(), misses: 0.into() }
     }
 
-    /// Callers that miss together share one `load`; if its caller is cancelled, another one's runs.
-    pub async fn get(&self, key: K, load: impl Future<Output = Result<V>>) -> Result<V> {
+    /// See [`Lru::get_or_load`].
+    pub async fn get(&self, key: K, load: impl Future<Output = Result<V>> + Send) -> Result<V> {
         self.calls.fetch_add(1, Relaxed);
         let load = async {
             if let Some(missing) = &self.missing
-                && let Some(error) = missing.get(&key).await
+                && let Some(error) = missing.get(key.clone()).await
             {
                 return Err(error);
             }
@@ -138,29 +134,16 @@ impl<K: Hash + Eq + Clone + Send + Sync + 'static, V: Clone + Send + Sync + 'sta
             }
             outcome
         };
-        self.found.try_get_with_by_ref(&key, load).await.map_err(Arc::unwrap_or_clone)
+        self.found.get_or_load(key.clone(), load).await
     }
 
     pub async fn forget(&self, key: &K) {
-        self.found.invalidate(key).await;
+        self.found.remove(key.clone()).await;
     }
 
     async fn stats(&self) -> CacheStats {
-        self.found.run_pending_tasks().await;
+        let entries = self.found.count().await;
         let misses = self.misses.load(Relaxed);
-        CacheStats { hits: self.calls.load(Relaxed).saturating_sub(misses), misses, entries: self.found.entry_count() }
-    }
-}
-
-/// moka's default policy may refuse a new entry when full, and new schemas are the ones about to be used.
-pub(crate) fn lru<K, V>(capacity: usize, lifetime: Option<Duration>) -> moka::future::Cache<K, V>
-where
-    K: Hash + Eq + Send + Sync + 'static,
-    V: Clone + Send + Sync + 'static,
-{
-    let builder = moka::future::Cache::builder().max_capacity(capacity as u64).eviction_policy(EvictionPolicy::lru());
-    match lifetime {
-        Some(lifetime) => builder.time_to_live(lifetime.min(LONGEST)).build(),
-        None => builder.build(),
+        CacheStats { hits: self.calls.load(Relaxed).saturating_sub(misses), misses, entries }
     }
 }

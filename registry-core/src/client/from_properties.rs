@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use super::builder::Auth;
-use super::cache::LONGEST;
 use super::{ClientBuilder, OAuthClientCredentials};
+use crate::lru::LONGEST;
 use crate::settings::{check_keys, invalid_value};
 use crate::{Error, Identity, Jaas, Properties, Result, TlsMaterial};
 

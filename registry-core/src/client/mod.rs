@@ -17,7 +17,6 @@ use std::sync::Arc;
 
 pub use auth::{Token, TokenProvider};
 pub use builder::ClientBuilder;
-pub(crate) use cache::lru;
 pub use cache::{CacheStats, ClientStats};
 pub use fetch::ResolvedSchema;
 pub(crate) use fetch::{Enrolment, Selected, Selector};

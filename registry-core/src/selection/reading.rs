@@ -6,7 +6,8 @@ use super::own::{OwnSchema, Parsed};
 use super::rules::Use;
 use super::settings::Settings;
 use super::{Content, migration};
-use crate::client::{Selected, lru};
+use crate::client::Selected;
+use crate::lru::Lru;
 use crate::model::RegisteredSchema;
 use crate::snapshot::{Answer, Resolve};
 use crate::{
@@ -25,7 +26,7 @@ pub(crate) struct Reading<S, O, P> {
     read_plan_in_place_of: CompileInPlaceOf<S, O, P>,
     own: Option<OwnSchema<S>>,
     /// A pair that cannot be read will never be, so that error is kept too.
-    plans: moka::future::Cache<(Content, ReaderKey), Result<Arc<P>>>,
+    plans: Lru<(Content, ReaderKey), Result<Arc<P>>>,
 }
 
 type Compile<S, O, P> = fn(&Arc<S>, ReaderSchema<'_, S>, &O) -> Result<P>;
@@ -47,7 +48,7 @@ impl<S: ParsedSchema, O: Send + Sync + 'static, P: Send + Sync + 'static> Readin
         (read_plan, read_plan_in_place_of): (Compile<S, O, P>, CompileInPlaceOf<S, O, P>),
         own: Option<OwnSchema<S>>,
     ) -> Self {
-        let plans = lru(client.cache_capacity(), None);
+        let plans = Lru::new(client.cache_capacity(), None);
         Self { client, settings, options, read_plan, read_plan_in_place_of, own, plans }
     }
 
@@ -146,10 +147,10 @@ impl<S: ParsedSchema, O: Send + Sync + 'static, P: Send + Sync + 'static> Readin
         &self,
         writer: &ResolvedSchema,
         reader: ReaderKey,
-        compile: impl FnOnce(&Arc<S>) -> Result<P>,
+        compile: impl FnOnce(&Arc<S>) -> Result<P> + Send,
     ) -> Result<Arc<P>> {
-        let compile = async { compile(&Arc::new(writer.parse()?)).map(Arc::new) };
-        self.plans.get_with((Content::of(writer), reader), compile).await
+        let compile = async { Ok(writer.parse().and_then(|writer| compile(&Arc::new(writer))).map(Arc::new)) };
+        self.plans.get_or_load((Content::of(writer), reader), compile).await?
     }
 }
 

@@ -7,7 +7,8 @@ use super::own::{OwnSchema, Parsed};
 use super::rules::Use;
 use super::settings::{IdPlacement, Settings};
 use super::{Content, mismatch};
-use crate::client::{Enrolment, Selector, lru};
+use crate::client::{Enrolment, Selector};
+use crate::lru::Lru;
 use crate::model::{
     CompatibilityPolicy, ErrorCode, QualifiedSubject, Reference, RegisteredSchema, SchemaRequest, SchemaType,
     VersionRef,
@@ -33,7 +34,7 @@ pub(crate) struct Writing<S, O, P> {
     write_plan: Compile<S, O, P>,
     write_plan_in_place_of: CompileInPlaceOf<S, O, P>,
     own: Option<OwnSchema<S>>,
-    plans: moka::future::Cache<PlanKey, Arc<P>>,
+    plans: Lru<PlanKey, Arc<P>>,
 }
 
 type Compile<S, O, P> = fn(&Arc<S>, Option<&str>, &O) -> Result<P>;
@@ -78,7 +79,7 @@ impl<S: ParsedSchema, O: Send + Sync + 'static, P: Send + Sync + 'static> Writin
                 )));
             }
         }
-        let plans = lru(client.cache_capacity(), None);
+        let plans = Lru::new(client.cache_capacity(), None);
         Ok(Self { client, settings, options, write_plan, write_plan_in_place_of, own, plans })
     }
 }
@@ -248,8 +249,8 @@ impl<S: ParsedSchema, O: Send + Sync + 'static, P: Send + Sync + 'static> Reques
         };
         let own_references = self.own.as_ref().map(|own| own.fetched.clone()).unwrap_or_default();
         let plan_key = PlanKey { registered: registered.map(Content::of), own_references, strict };
-        let plan = plans.try_get_with(plan_key, async { self.compile(registered, strict) }).await;
-        Ok(WriteTarget { key, plan: plan.map_err(Arc::unwrap_or_clone)? })
+        let plan = plans.get_or_load(plan_key, async { self.compile(registered, strict) }).await?;
+        Ok(WriteTarget { key, plan })
     }
 
     fn compile(&self, registered: Option<&ResolvedSchema>, strict: Option<&str>) -> Result<Arc<P>> {

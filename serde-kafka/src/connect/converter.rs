@@ -1,8 +1,11 @@
 //! The converter of one side of a record.
+//!
+//! Its futures are boxed so that the three formats are compiled here, and not in every build of a user's program.
 
 use std::fmt;
 use std::sync::Arc;
 
+use futures_util::future::BoxFuture;
 use schemawire_registry_core::model::SchemaType;
 use schemawire_registry_core::{Error, FormatName, Properties, Result, Role, Serialized, Side};
 
@@ -73,27 +76,36 @@ impl Converter {
     }
 
     /// Reads one side of a record, whose schema id may be in `headers`. Null gives `None`.
-    pub async fn to_data(&self, topic: &str, payload: Option<&[u8]>, headers: &[Header]) -> Result<Option<Data>> {
-        let Some(payload) = payload else { return Ok(None) };
-        let id = last_header(headers, self.0.side.header_name());
-        match &self.0.backend {
-            Backend::Avro(format) => format.deserializer.deserialize_with_header(topic, payload, id).await,
-            Backend::JsonSchema(format) => format.deserializer.deserialize_with_header(topic, payload, id).await,
-            Backend::Protobuf(format) => format.deserializer.deserialize_with_header(topic, payload, id).await,
-            Backend::Plain(format) => format.read(payload),
-        }
-        .map(Some)
+    pub fn to_data<'a>(
+        &'a self,
+        topic: &'a str,
+        payload: Option<&'a [u8]>,
+        headers: &'a [Header],
+    ) -> BoxFuture<'a, Result<Option<Data>>> {
+        Box::pin(async move {
+            let Some(payload) = payload else { return Ok(None) };
+            let id = last_header(headers, self.0.side.header_name());
+            match &self.0.backend {
+                Backend::Avro(format) => format.deserializer.deserialize_with_header(topic, payload, id).await,
+                Backend::JsonSchema(format) => format.deserializer.deserialize_with_header(topic, payload, id).await,
+                Backend::Protobuf(format) => format.deserializer.deserialize_with_header(topic, payload, id).await,
+                Backend::Plain(format) => format.read(payload),
+            }
+            .map(Some)
+        })
     }
 
     /// Writes one side of a record, and registers or looks up its schema at first use. `None` gives null.
-    pub async fn to_bytes(&self, topic: &str, data: Option<&Data>) -> Result<Serialized> {
-        let Some(data) = data else { return Ok(Serialized::default()) };
-        match &self.0.backend {
-            Backend::Avro(format) => format.write(topic, data).await,
-            Backend::JsonSchema(format) => format.write(topic, data).await,
-            Backend::Protobuf(format) => format.write(topic, data).await,
-            Backend::Plain(format) => Ok(Serialized { payload: format.write(data)?, header: None }),
-        }
+    pub fn to_bytes<'a>(&'a self, topic: &'a str, data: Option<&'a Data>) -> BoxFuture<'a, Result<Serialized>> {
+        Box::pin(async move {
+            let Some(data) = data else { return Ok(Serialized::default()) };
+            match &self.0.backend {
+                Backend::Avro(format) => format.write(topic, data).await,
+                Backend::JsonSchema(format) => format.write(topic, data).await,
+                Backend::Protobuf(format) => format.write(topic, data).await,
+                Backend::Plain(format) => Ok(Serialized { payload: format.write(data)?, header: None }),
+            }
+        })
     }
 
     pub(super) fn side(&self) -> Side {
