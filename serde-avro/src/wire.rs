@@ -22,6 +22,47 @@ pub(crate) fn put_bytes(out: &mut Vec<u8>, bytes: &[u8]) {
     out.extend_from_slice(bytes);
 }
 
+/// [`put_long`], if it fits a word and `out` need not grow. With no call in it, its caller saves no registers.
+#[inline]
+pub(crate) fn try_put_long(out: &mut Vec<u8>, value: i64) -> bool {
+    let zigzag = ((value << 1) ^ (value >> 63)) as u64;
+    let fits = out.capacity() - out.len() >= 8 && zigzag >> 56 == 0;
+    if fits {
+        put_unsigned(out, zigzag);
+    }
+    fits
+}
+
+/// The same for [`put_bytes`]. A few bytes are copied faster by two overlapping moves than by a call.
+#[inline]
+pub(crate) fn try_put_bytes(out: &mut Vec<u8>, bytes: &[u8]) -> bool {
+    const MOST: usize = 32;
+    let (start, length) = (out.len(), bytes.len());
+    if length > MOST || out.capacity() - start <= MOST {
+        return false;
+    }
+    out.extend_from_slice(&[2 * length as u8; MOST + 1]);
+    let room = &mut out[start..][1..=length];
+    match length {
+        16.. => copy_ends::<16>(bytes, room),
+        8.. => copy_ends::<8>(bytes, room),
+        4.. => copy_ends::<4>(bytes, room),
+        2.. => copy_ends::<2>(bytes, room),
+        1 => room[0] = bytes[0],
+        0 => {}
+    }
+    out.truncate(start + 1 + length);
+    true
+}
+
+/// Copies between slices of one length, which is from `N` to twice that.
+#[inline]
+fn copy_ends<const N: usize>(from: &[u8], to: &mut [u8]) {
+    let tail = from.len() - N;
+    to[..N].copy_from_slice(&from[..N]);
+    to[tail..][..N].copy_from_slice(&from[tail..][..N]);
+}
+
 /// Puts a count in front of what was appended from `start` on.
 pub(crate) fn insert_count(out: &mut Vec<u8>, start: usize, count: usize) {
     if count < 64 {
@@ -35,7 +76,7 @@ pub(crate) fn insert_count(out: &mut Vec<u8>, start: usize, count: usize) {
 
 #[inline]
 fn put_unsigned(out: &mut Vec<u8>, value: u64) {
-    if value < 0x80 { out.push(value as u8) } else { put_wide(out, value) }
+    if value < 0x80 { out.extend_from_slice(&[value as u8]) } else { put_wide(out, value) }
 }
 
 /// Spreads the value over a whole word and cuts the word to length, which needs no branch for each byte.

@@ -8,6 +8,7 @@ use serde::de::{DeserializeSeed, MapAccess, SeqAccess, Visitor};
 
 use super::input::{Blocks, Input};
 use super::key::KeyReader;
+use super::owned_text::holds_owned_text;
 use super::plan::{Field, Names, Node, Record};
 
 impl<'p, 'de> Input<'p, 'de> {
@@ -101,6 +102,10 @@ impl<'de> SeqAccess<'de> for ByPosition<'_, '_, 'de> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn next_element<T: serde::Deserialize<'de>>(&mut self) -> Result<Option<T>> {
+        if let Some(field) = self.pending.first().filter(|field| holds_owned_text::<T>(&field.node)) {
+            self.pending = &self.pending[1..];
+            return self.input.owned_text(&field.node).map(Some);
+        }
         self.next_element_seed(std::marker::PhantomData)
     }
 

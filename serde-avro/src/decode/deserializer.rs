@@ -87,22 +87,10 @@ impl<'de> Deserializer<'de> for ValueReader<'_, '_, 'de> {
     #[inline]
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         let (input, node) = self.open();
-        let value = match (&node.op, input.rest) {
-            (Op::Nullable(null_tag, _), [tag, rest @ ..]) if tag == null_tag => {
-                input.rest = rest;
-                return visitor.visit_none();
-            }
-            (Op::Nullable(null_tag, pair), [tag, rest @ ..]) if *tag == null_tag ^ 2 => {
-                input.rest = rest;
-                &pair[1]
-            }
-            (Op::Null, _) => return visitor.visit_none(),
-            _ => match input.settle(node)? {
-                Node { op: Op::Null, .. } => return visitor.visit_none(),
-                value => value,
-            },
-        };
-        visitor.visit_some(input.reader(value))
+        match input.non_null(node)? {
+            Some(value) => visitor.visit_some(input.reader(value)),
+            None => visitor.visit_none(),
+        }
     }
 
     fn deserialize_unit_struct<V: Visitor<'de>>(self, _name: &'static str, visitor: V) -> Result<V::Value> {

@@ -10,6 +10,7 @@ mod input;
 mod key;
 mod matching;
 mod memo;
+mod owned_text;
 mod plan;
 mod probe;
 mod resolve;

@@ -47,6 +47,22 @@ impl<'p, 'de> Input<'p, 'de> {
         if let Op::Prepared(_) | Op::Nullable(..) | Op::Union(_) = node.op { self.unwrap(node) } else { Ok(node) }
     }
 
+    /// The same, or `None` if the value is null.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn non_null(&mut self, node: &'p Node) -> Result<Option<&'p Node>> {
+        match (&node.op, self.rest) {
+            (Op::Nullable(null_tag, _), [tag, rest @ ..]) if tag == null_tag => {
+                self.rest = rest;
+                Ok(None)
+            }
+            (Op::Nullable(null_tag, pair), [tag, rest @ ..]) if *tag == null_tag ^ 2 => {
+                self.rest = rest;
+                Ok(Some(&pair[1]))
+            }
+            _ => Ok(Some(self.settle(node)?).filter(|value| !matches!(value.op, Op::Null))),
+        }
+    }
+
     fn unwrap(&mut self, mut node: &'p Node) -> Result<&'p Node> {
         loop {
             node = match &node.op {

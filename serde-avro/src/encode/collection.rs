@@ -6,7 +6,7 @@ use serde::ser::{SerializeMap, SerializeSeq, SerializeTuple, SerializeTupleStruc
 
 use super::plan::Op;
 use super::{Output, RecordWriter, ToAvro, ValueWriter};
-use crate::label::{Class, Label};
+use crate::label::{Class, Label, is};
 use crate::logical::Parts;
 use crate::schema::LogicalType;
 use crate::wire;
@@ -20,7 +20,7 @@ struct Block {
 }
 
 impl Block {
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn open(out: &mut Output<'_>, announced: Option<usize>) -> Result<Self> {
         out.descend()?;
         if let Some(count @ 1..) = announced {
@@ -216,6 +216,9 @@ impl<'a, 'p> MapWriter<'a, 'p> {
             Map::Entries { out, block, key_start, .. } => {
                 block.count += 1;
                 *key_start = out.bytes.len();
+                if is::<K, &String>() || is::<K, &&str>() || is::<K, String>() || is::<K, str>() {
+                    return key.serialize(out.writer(&Op::String));
+                }
                 out.bytes.push(0);
                 key.serialize(out.writer(&Op::Capture))?;
                 match out.bytes.len() - *key_start - 1 {

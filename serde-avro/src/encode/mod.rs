@@ -87,7 +87,8 @@ impl Encoder {
         let start = out.len();
         let mut output = Output::new(self, std::mem::take(out), style);
         let result = write(output.writer(&self.root));
-        *out = output.bytes;
+        // What was left in its place owns nothing, so the check before dropping it is spared.
+        std::mem::forget(std::mem::replace(out, output.bytes));
         result.map_err(|error| {
             out.truncate(start);
             match self.root {
@@ -117,9 +118,27 @@ impl<T: Serialize + ?Sized> ToAvro for T {
         if let Ok(bytes) = castaway::cast!(self, &Vec<u8>) {
             return out.binary(op, bytes);
         }
+        if is_scalar::<T>() {
+            return self.serialize(out.writer(op));
+        }
         match self.serialize(out.writer(op)) {
             Ok(()) => Ok(()),
             Err(error) => out.follow_detour(op, self, error),
         }
     }
+}
+
+/// Whether `T` is one of the usual types of a field that never take a detour, so that nothing need follow their call.
+#[inline]
+fn is_scalar<T: ?Sized>() -> bool {
+    #[inline]
+    fn is_perhaps_optional<T: ?Sized, S>() -> bool {
+        is::<T, S>() || is::<T, Option<S>>()
+    }
+    is_perhaps_optional::<T, String>()
+        || is_perhaps_optional::<T, &str>()
+        || is_perhaps_optional::<T, i64>()
+        || is_perhaps_optional::<T, i32>()
+        || is_perhaps_optional::<T, f64>()
+        || is_perhaps_optional::<T, bool>()
 }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use schemawire_registry_core::{Error, ErrorKind, Result};
 use serde::Serialize;
 
-use super::plan::{Field, Op};
+use super::plan::{Field, Op, Record};
 use super::{Encoder, ToAvro, ValueWriter};
 use crate::dynamic::{JsonNode, PlainJson};
 use crate::label::Class;
@@ -40,6 +40,8 @@ pub(super) enum Detour {
 pub(crate) struct Output<'p> {
     pub(crate) bytes: Vec<u8>,
     pub(super) plan: &'p Encoder,
+    /// The plan's, one step nearer.
+    pub(super) records: &'p [Record],
     pub(crate) style: Style,
     pub(super) depth_left: u32,
     pub(super) detour: Option<Detour>,
@@ -57,7 +59,18 @@ impl<'p> Output<'p> {
     pub(super) fn new(plan: &'p Encoder, bytes: Vec<u8>, style: Style) -> Self {
         let depth_left = plan.options.max_depth;
         let spans = Vec::new();
-        Self { bytes, plan, style, depth_left, detour: None, in_variant: false, spans, defaults_used: 0, wasted: 0 }
+        Self {
+            bytes,
+            plan,
+            records: &plan.records,
+            style,
+            depth_left,
+            detour: None,
+            in_variant: false,
+            spans,
+            defaults_used: 0,
+            wasted: 0,
+        }
     }
 
     #[inline]

@@ -32,7 +32,7 @@ impl<'a, 'p> RecordWriter<'a, 'p> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn open(ValueWriter { out, op }: ValueWriter<'a, 'p>) -> Result<Self> {
         let Op::Record(slot) = op else { return Err(out.mismatch(op, "record")) };
-        let record = &out.plan.records[*slot];
+        let record = &out.records[*slot];
         out.descend()?;
         Ok(Self { out, record, pending: &record.fields, frame: None })
     }

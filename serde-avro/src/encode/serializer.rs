@@ -36,6 +36,12 @@ impl<'p> ValueWriter<'_, 'p> {
 
     #[inline]
     fn integer(self, value: i64, class: Class) -> Result<()> {
+        let fits = matches!(self.op, Op::Long(_)) || matches!(self.op, Op::Int(_)) && i32::try_from(value).is_ok();
+        if fits && wire::try_put_long(&mut self.out.bytes, value) { Ok(()) } else { self.other_integer(value, class) }
+    }
+
+    #[inline(never)]
+    fn other_integer(self, value: i64, class: Class) -> Result<()> {
         match self.op {
             Op::Long(_) => {}
             Op::Int(_) if i32::try_from(value).is_ok() => {}
@@ -47,6 +53,18 @@ impl<'p> ValueWriter<'_, 'p> {
         }
         wire::put_long(&mut self.out.bytes, value);
         Ok(())
+    }
+
+    #[inline(never)]
+    fn other_text(self, value: &str) -> Result<()> {
+        match self.op {
+            Op::String => {
+                wire::put_bytes(&mut self.out.bytes, value.as_bytes());
+                Ok(())
+            }
+            Op::Capture => self.out.append(value.as_bytes()),
+            op => self.out.text(op, value, Class::Text),
+        }
     }
 
     /// `time::Timestamp` passes nanoseconds in 128 bits, which must not be taken for a count of another unit.
@@ -169,14 +187,8 @@ impl<'a, 'p> Serializer for ValueWriter<'a, 'p> {
 
     #[inline]
     fn serialize_str(self, value: &str) -> Result<()> {
-        match self.op {
-            Op::String => {
-                wire::put_bytes(&mut self.out.bytes, value.as_bytes());
-                Ok(())
-            }
-            Op::Capture => self.out.append(value.as_bytes()),
-            op => self.out.text(op, value, Class::Text),
-        }
+        let is_done = matches!(self.op, Op::String) && wire::try_put_bytes(&mut self.out.bytes, value.as_bytes());
+        if is_done { Ok(()) } else { self.other_text(value) }
     }
 
     fn collect_str<T: Display + ?Sized>(self, value: &T) -> Result<()> {

@@ -148,3 +148,37 @@ fn newtypes_units_and_tuples_have_natural_forms() {
     assert_wire(&pair, Point(1, "A".into()), "02 0241");
     assert_refused(encode(&pair, &(1, "A", 2)), "record Point has only 2 fields");
 }
+
+#[test]
+fn strings_of_every_short_length_survive_whatever_room_the_buffer_has() {
+    #[derive(Debug, PartialEq, Serialize, Deserialize)]
+    struct Texts {
+        plain: String,
+        optional: Option<String>,
+        keyed: BTreeMap<String, i64>,
+    }
+    let fields = r#"{"name":"plain","type":"string"},{"name":"optional","type":["string","null"]},
+        {"name":"keyed","type":{"type":"map","values":"long"}}"#;
+    let text = record("Texts", fields);
+    let theirs = apache_avro::Schema::parse_str(&text).unwrap();
+    let theirs = apache_avro::writer::datum::GenericDatumWriter::builder(&theirs).build().unwrap();
+    let encoder = schemawire_serde_avro::Encoder::new(&schema(&text));
+    for length in 0..70 {
+        let plain: String = ('0'..).take(length).collect();
+        let optional = (length % 3 != 0).then(|| plain.clone());
+        let value = Texts { optional, keyed: [(plain.clone(), 1 << 40)].into(), plain };
+        let expected = theirs.write_value_to_vec(serde_json::to_value(&value).map(resolved(&text)).unwrap()).unwrap();
+        for room in 0..expected.len() + 40 {
+            let mut out = Vec::with_capacity(room + 1);
+            out.push(0xEE);
+            encoder.encode_into(&value, &mut out).unwrap();
+            assert_eq!(out.split_first(), Some((&0xEE, &expected[..])), "{length} bytes with room for {room}");
+        }
+        assert_eq!(decode::<Texts>(&text, &expected).unwrap(), value);
+    }
+}
+
+fn resolved(text: &str) -> impl Fn(serde_json::Value) -> apache_avro::types::Value {
+    let schema = apache_avro::Schema::parse_str(text).unwrap();
+    move |json| apache_avro::types::Value::try_from(json).unwrap().resolve(&schema).unwrap()
+}
