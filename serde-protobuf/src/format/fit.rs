@@ -8,7 +8,7 @@ use std::ops::RangeInclusive;
 use prost_reflect::{
     Cardinality, DynamicMessage, FieldDescriptor, Kind, MapKey, MessageDescriptor, ReflectMessage, Value,
 };
-use schemawire_registry_core::{Error, Result};
+use schemawire_registry_core::{Error, ErrorKind, Result};
 
 /// How deep prost and the runtimes of other languages read.
 const MAX_DEPTH: usize = 100;
@@ -124,6 +124,11 @@ impl Check {
         if self.direction == Direction::Writing { "the chosen schema" } else { "the reader" }
     }
 
+    /// The class of a failure that every value of the field would meet. A consumer must not skip record after record.
+    fn clash(self) -> ErrorKind {
+        if self.direction == Direction::Writing { ErrorKind::Data } else { ErrorKind::Schema }
+    }
+
     fn message(self, message: &DynamicMessage, to: &MessageDescriptor) -> Result<()> {
         if self.depth > MAX_DEPTH {
             return Err(Error::data(format_args!("the message nests more than {MAX_DEPTH} deep")));
@@ -146,7 +151,10 @@ impl Check {
                 return Err(Error::data(format_args!("{} lacks this field, number {}", self.target(), field.number())));
             }
             Some(target) if is_repeated(field) && !is_repeated(&target) => {
-                return Err(Error::data(format_args!("the field is repeated, and is not so for {}", self.target())));
+                return Err(Error::new(
+                    self.clash(),
+                    format_args!("the field is repeated, and is not so for {}", self.target()),
+                ));
             }
             Some(target) => target,
         };
@@ -165,13 +173,22 @@ impl Check {
                 .try_for_each(|(index, item)| self.value(item, from, to).map_err(|error| error.at_index(index))),
             _ if scalar_always_fits(from, to) => Ok(()),
             (Value::Bytes(bytes), _, Kind::String) if str::from_utf8(bytes).is_ok() => Ok(()),
-            _ => match (integer(value), integers(from), integers(to)) {
-                (Some(number), Some((from, _)), Some((to, range))) if from == to && range.contains(&number) => Ok(()),
-                _ => Err(Error::data(format_args!(
-                    "this {from:?} does not fit the {to:?} that {} has here",
-                    self.target()
-                ))),
-            },
+            _ => {
+                let kind = match (integer(value), integers(from), integers(to)) {
+                    (Some(number), Some((from, _)), Some((to, range))) if from == to => {
+                        if range.contains(&number) {
+                            return Ok(());
+                        }
+                        ErrorKind::Data
+                    }
+                    _ if (from, to) == (&Kind::Bytes, &Kind::String) => ErrorKind::Data,
+                    _ => self.clash(),
+                };
+                Err(Error::new(
+                    kind,
+                    format_args!("this {from:?} does not fit the {to:?} that {} has here", self.target()),
+                ))
+            }
         }
     }
 }

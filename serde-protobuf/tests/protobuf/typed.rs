@@ -139,6 +139,27 @@ async fn a_value_is_never_read_under_another_meaning() {
     }
 }
 
+#[tokio::test]
+async fn a_field_of_another_type_is_the_readers_fault_and_a_value_out_of_range_the_records() {
+    let server = TestRegistry::start();
+    let client = server.client();
+    let reader = ProtobufDeserializer::<shop::Refunded>::new(&client).unwrap();
+    let cases = [
+        ("sint64", "08 02", ErrorKind::Schema),
+        ("string", "0a 01 37", ErrorKind::Schema),
+        ("repeated int64", "0a 01 07", ErrorKind::Schema),
+        ("uint64", "08 ff ff ff ff ff ff ff ff ff 01", ErrorKind::Data),
+        ("string", "0a 05 37", ErrorKind::Data),
+    ];
+    for (ty, body, kind) in cases {
+        let topic = ty.replace(' ', "-");
+        let text = proto3(&format!("package shop; message Refunded {{ {ty} id = 1; }}"));
+        let id = register(&client, &format!("{topic}-value"), &text).await;
+        let error = reader.deserialize(&topic, &framed(id, &format!("00 {body}"))).await.unwrap_err();
+        assert_eq!(error.kind(), kind, "{ty}: {error}");
+    }
+}
+
 message_enum! {
     #[derive(Debug, PartialEq)]
     enum Event { Cart(shop::Cart), Refunded(shop::Refunded) }
