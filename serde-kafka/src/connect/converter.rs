@@ -6,7 +6,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
-use schemawire_registry_core::model::SchemaType;
+use schemawire_registry_core::model::{ErrorCode, SchemaType};
 use schemawire_registry_core::{Error, FormatName, Properties, Result, Role, Serialized, Side};
 
 use super::Data;
@@ -101,7 +101,9 @@ impl Converter {
             let Some(data) = data else { return Ok(Serialized::default()) };
             match &self.0.backend {
                 Backend::Avro(format) => format.write(topic, data).await,
-                Backend::JsonSchema(format) => format.write(topic, data).await,
+                Backend::JsonSchema(format) => {
+                    format.write(topic, data).await.map_err(|error| explain_open_objects(error, &format.options))
+                }
                 Backend::Protobuf(format) => format.write(topic, data).await,
                 Backend::Plain(format) => Ok(Serialized { payload: format.write(data)?, header: None }),
             }
@@ -119,6 +121,14 @@ impl Converter {
     pub(super) fn uses_registry(&self) -> bool {
         !matches!(self.0.backend, Backend::Plain(_))
     }
+}
+
+/// Adding a field is the usual change, and the registry's refusal cannot know of the setting that allows it.
+fn explain_open_objects(error: Error, options: &Options) -> Error {
+    if options.closes_objects || error.code() != Some(ErrorCode::INCOMPATIBLE_SCHEMA) {
+        return error;
+    }
+    error.context("a JSON Schema can gain fields only if it was registered with object.additional.properties=false")
 }
 
 impl fmt::Debug for Converter {

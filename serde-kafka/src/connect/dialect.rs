@@ -115,7 +115,7 @@ impl<T: Clone + Send + Sync + 'static> PerSchema<T> {
 pub(super) struct Registered<D: Dialect> {
     pub deserializer: Deserializer<Dynamic<D>>,
     builder: SerializerBuilder<Dynamic<D>>,
-    options: Options,
+    pub options: Options,
     by_schema: PerSchema<Serializer<Dynamic<D>>>,
     by_text: Cache<String, Serializer<Dynamic<D>>>,
 }

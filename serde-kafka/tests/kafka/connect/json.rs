@@ -136,3 +136,17 @@ fn the_schema_is_connects_and_closed_objects_can_gain_fields() {
     }});
     assert_eq!(serde_json::from_str::<serde_json::Value>(&bench.schema_of(&frame)).unwrap(), expected);
 }
+
+#[test]
+fn an_open_object_that_gains_a_field_is_refused_with_the_setting_that_allows_it() {
+    let bench = Bench::start();
+    let row = |names: &[&str]| {
+        let fields = names.iter().map(|name| Field::new(name, Schema::new(Type::Int64).optional())).collect();
+        Data::new(Schema::named("Row", Type::Struct(fields)), Value::structure([("id", Value::from(1))]))
+    };
+    let converter = bench.converter(JSON, &[]);
+    write(&converter, "t", &row(&["id"])).unwrap();
+    let error = write(&converter, "t", &row(&["id", "count"])).unwrap_err();
+    assert!(error.to_string().contains("object.additional.properties=false"), "{error}");
+    assert!(!error.is_bad_record());
+}
