@@ -93,6 +93,11 @@ const OPEN_PREFIXES: [&str; 4] =
 const OWN_PREFIXES: [&str; 3] = ["schema.registry.", "basic.auth.", "bearer.auth."];
 /// Kafka's keys that look like a pinned version.
 const KAFKA_VERSIONS: [&str; 2] = ["client.software.version", "inter.broker.protocol.version"];
+/// The keys without a dot that Kafka, Connect and the server have.
+const SINGLE_WORDS: [&str; 10] =
+    ["acks", "debug", "listeners", "name", "partitioner", "port", "registries", "retries", "topics", "transforms"];
+/// Longer than the words of real keys, and shorter than the parts of a signed token.
+const LONGEST_WORD: usize = 40;
 
 fn known_keys() -> impl Iterator<Item = String> {
     let plain = [CLIENT, SERIALIZER, JVM_ONLY].into_iter().flat_map(str::split_whitespace).map(str::to_owned);
@@ -132,6 +137,22 @@ fn is_surely_ours(key: &str) -> bool {
     !split_side_prefix(key).0.is_empty() || OWN_PREFIXES.iter().any(|prefix| key.starts_with(prefix))
 }
 
+/// Whether a key is safe to print: one that is known, or else plain words with dots between them that have a value.
+pub(super) fn looks_like_a_setting(key: &str, value: &str) -> bool {
+    let is_pin = pinned_subject(key).is_some() && value.parse::<i64>().is_ok();
+    // The server has the registry client's `ssl.*` keys, and Kafka most of them.
+    if is_pin || SINGLE_WORDS.contains(&key) || is_known(key) || is_known(&format!("schema.registry.{key}")) {
+        return true;
+    }
+    let is_word = |word: &str| {
+        (1..=LONGEST_WORD).contains(&word.len()) && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
+    };
+    let words_needed = if key.contains(|c: char| c.is_ascii_uppercase()) { 3 } else { 2 };
+    // The padding of base64 is parsed as a separator and a value.
+    let has_value = !value.trim_matches('=').is_empty();
+    has_value && key.split('.').count() >= words_needed && key.split('.').all(is_word)
+}
+
 /// Refuses each key that is unknown and either lies under a prefix of ours or is nearly one of ours.
 pub(crate) fn check_keys(properties: &Properties) -> Result<()> {
     for (key, value) in properties.iter() {
@@ -144,6 +165,7 @@ pub(crate) fn check_keys(properties: &Properties) -> Result<()> {
         match suggestion {
             Some(known) => return Err(Error::config(format_args!("unknown setting {key:?}; did you mean {known:?}?"))),
             None if is_surely_ours(key) => {
+                let key = properties.printable(key);
                 return Err(Error::config(format_args!("the setting {key:?} is unknown or not supported; remove it")));
             }
             None => {}

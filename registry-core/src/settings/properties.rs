@@ -1,20 +1,27 @@
 //! Settings as text: a map, or Java's `.properties` format.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 use std::path::Path;
 use std::str::FromStr;
 use std::time::Duration;
 
-use java_properties::PropertiesIter;
+use java_properties::{LineContent, PropertiesIter};
 
+use super::keys::looks_like_a_setting;
 use crate::{Error, Result};
 
 /// Keys and values as Kafka's and Confluent's Java clients take them.
 ///
-/// Values are trimmed, as those clients trim them. `Debug` shows only the keys, since any value may be a secret.
-#[derive(Clone, Default, PartialEq, Eq)]
-pub struct Properties(BTreeMap<String, String>);
+/// Values are trimmed, as those clients trim them. `Debug` shows no value, since any may be a secret, and only the keys
+/// that look like those of settings.
+#[derive(Clone, Default)]
+pub struct Properties {
+    values: BTreeMap<String, String>,
+    /// The line of each key that was read from a text.
+    lines: BTreeMap<String, usize>,
+}
 
 impl Properties {
     /// No settings.
@@ -39,7 +46,7 @@ impl Properties {
 
     /// Sets a key without trimming the value, for a password that may end in a space.
     pub fn set_exactly(&mut self, key: impl Into<String>, value: &str) {
-        self.0.insert(key.into(), value.to_owned());
+        self.values.insert(key.into(), value.to_owned());
     }
 
     /// Sets a key and returns the result, for chaining.
@@ -51,12 +58,12 @@ impl Properties {
 
     /// Removes a key and returns its value.
     pub fn remove(&mut self, key: &str) -> Option<String> {
-        self.0.remove(key)
+        self.values.remove(key)
     }
 
     /// The value of a key.
     pub fn get(&self, key: &str) -> Option<&str> {
-        self.0.get(key).map(String::as_str)
+        self.values.get(key).map(String::as_str)
     }
 
     /// The value of a key, where an empty one means the same as none.
@@ -95,17 +102,44 @@ impl Properties {
     /// The keys that start with `prefix`, without it.
     #[must_use]
     pub fn below(&self, prefix: &str) -> Self {
-        self.iter().filter_map(|(key, value)| Some((key.strip_prefix(prefix)?, value))).collect()
+        fn below<V: Clone>(entries: &BTreeMap<String, V>, prefix: &str) -> BTreeMap<String, V> {
+            let strip = |(key, value): (&String, &V)| Some((key.strip_prefix(prefix)?.to_owned(), value.clone()));
+            entries.iter().filter_map(strip).collect()
+        }
+        Self { values: below(&self.values, prefix), lines: below(&self.lines, prefix) }
+    }
+
+    /// Drops the keys that `is_dropped` chooses. Unlike a filtered [`iter`](Self::iter), it keeps the others' lines.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn without(&self, is_dropped: impl Fn(&str) -> bool) -> Self {
+        let mut kept = self.clone();
+        kept.values.retain(|key, _| !is_dropped(key));
+        kept
+    }
+
+    /// What a log or an error may say of a key that nothing reads.
+    ///
+    /// A secret that was wrapped onto its own line, or that lacks the `=` before it, is parsed as a key.
+    #[doc(hidden)]
+    pub fn printable<'k>(&self, key: &'k str) -> Cow<'k, str> {
+        if looks_like_a_setting(key, self.get(key).unwrap_or_default()) {
+            return key.into();
+        }
+        match self.lines.get(key) {
+            Some(line) => format!("<line {line}, which may hold a secret>").into(),
+            None => "<a key that may hold a secret>".into(),
+        }
     }
 
     /// Every key and value, sorted by key.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.0.iter().map(|(key, value)| (key.as_str(), value.as_str()))
+        self.values.iter().map(|(key, value)| (key.as_str(), value.as_str()))
     }
 
     /// Whether there is no key.
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.values.is_empty()
     }
 }
 
@@ -118,12 +152,17 @@ impl FromStr for Properties {
 
     fn from_str(text: &str) -> Result<Self> {
         let mut properties = Self::new();
-        let mut lines = PropertiesIter::new_with_encoding(text.as_bytes(), encoding_rs::UTF_8);
-        // The parser's own message may quote a line that holds a password.
-        lines.read_into(|key, value| properties.set(key, value)).map_err(|cause| {
-            let line = cause.line_number().unwrap_or(1);
-            Error::config(format_args!("line {line} has a malformed \\u escape; write a backslash as \\\\"))
-        })?;
+        for line in PropertiesIter::new_with_encoding(text.as_bytes(), encoding_rs::UTF_8) {
+            // The parser's own message may quote a line that holds a password.
+            let line = line.map_err(|cause| {
+                let line = cause.line_number().unwrap_or(1);
+                Error::config(format_args!("line {line} has a malformed \\u escape; write a backslash as \\\\"))
+            })?;
+            if let LineContent::KVPair(key, value) = line.content() {
+                properties.set(key, value);
+                properties.lines.insert(key.clone(), line.line_number());
+            }
+        }
         Ok(properties)
     }
 }
@@ -148,8 +187,16 @@ impl<K: Into<String>, V: AsRef<str>, const N: usize> From<[(K, V); N]> for Prope
     }
 }
 
+impl PartialEq for Properties {
+    fn eq(&self, other: &Self) -> bool {
+        self.values == other.values
+    }
+}
+
+impl Eq for Properties {}
+
 impl fmt::Debug for Properties {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_set().entries(self.0.keys()).finish()
+        f.debug_set().entries(self.values.keys().map(|key| self.printable(key))).finish()
     }
 }

@@ -110,6 +110,32 @@ fn secrets_reach_neither_debug_nor_errors() {
 }
 
 #[test]
+fn a_secret_that_is_parsed_as_a_key_is_named_only_by_its_line() {
+    let token = format!("eyJhbGc.hunter2.{} expires in May", "x".repeat(43));
+    for stray in [
+        "hunter2",
+        "hunter2:password",
+        "hunter2 and three more words",
+        "correct.hunter2.staple",
+        "Xy.hunter2=9",
+        "ab/cd+hunter2==",
+        "sg.hunter2.abc==",
+        &token,
+    ] {
+        let properties: Properties = format!("acks=all\nsasl.password=\\\n\n{stray}\nlinger.ms=5").parse().unwrap();
+        let shown = format!("{properties:?}");
+        assert!(!shown.contains("hunter2"), "{shown}");
+        assert!(["acks", "line 4", "linger.ms"].iter().all(|part| shown.contains(part)), "{shown}");
+        let copy: Properties = properties.iter().collect();
+        assert!(!format!("{copy:?}").contains("hunter2"), "{copy:?}");
+    }
+
+    let glued = "schema.registry.url=http://127.0.0.1:1\nbearer.auth.tokenhunter2".parse().unwrap();
+    let error = Client::from_properties(&glued).unwrap_err().to_string();
+    assert!(error.contains("line 2") && !error.contains("hunter2"), "{error}");
+}
+
+#[test]
 fn jaas_options_keep_quotes_semicolons_and_escapes() {
     let text = r#"org.example.ScramLoginModule required username=ann password = "a\"b;\\ \101" realm='x y';"#;
     let jaas = Jaas::from_properties(&Properties::from([("sasl.jaas.config", text)])).unwrap().unwrap();

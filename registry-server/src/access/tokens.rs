@@ -53,7 +53,8 @@ impl Tokens {
         let Some(url) = properties.non_empty(JWKS_URL) else {
             return match properties.below("oauthbearer.").iter().find(|(_, value)| !value.is_empty()) {
                 Some((key, _)) => {
-                    Err(Error::config(format_args!("oauthbearer.{key} has no effect without {JWKS_URL}")))
+                    let key = format!("oauthbearer.{key}");
+                    Err(Error::config(format_args!("{} has no effect without {JWKS_URL}", properties.printable(&key))))
                 }
                 None => Ok(None),
             };

@@ -25,16 +25,16 @@ const OWN_KEYS: [&str; 9] =
 pub(super) fn from_properties(properties: &Properties) -> Result<Option<KafkaSettings>> {
     let store = properties.below("kafkastore.");
     let Some(brokers) = properties.non_empty(BROKERS) else {
-        return match store.iter().next() {
-            Some((key, _)) => Err(Error::config(format_args!(
-                "kafkastore.{key} is set, but {BROKERS} names no broker; set it, or remove every kafkastore \
-                 setting to keep the log in a local folder"
+        return match store.iter().next().map(|(key, _)| format!("kafkastore.{key}")) {
+            Some(key) => Err(Error::config(format_args!(
+                "{} is set, but {BROKERS} names no broker; set it, or remove every kafkastore \
+                 setting to keep the log in a local folder",
+                properties.printable(&key)
             ))),
             None => Ok(None),
         };
     };
-    let mut client: Properties =
-        store.iter().filter(|(key, _)| !OWN_KEYS.iter().any(|own| key.starts_with(own))).collect();
+    let mut client = store.without(|key| OWN_KEYS.iter().any(|own| key.starts_with(own)));
     client.set("bootstrap.servers", addresses(brokers, store.non_empty("security.protocol").unwrap_or("PLAINTEXT"))?);
     // librdkafka would let its pause between connections grow to ten seconds.
     for (key, value) in [("client.id", "schemawire-registry"), ("reconnect.backoff.max.ms", "1000")] {

@@ -78,19 +78,22 @@ pub(super) fn check(properties: &Properties, registries: &[HostedSettings]) -> R
         }
         let asks_for_nothing = value.is_empty() || value.eq_ignore_ascii_case("false");
         let lower_case = key.to_ascii_lowercase();
+        let printable_key = properties.printable(key);
         if let Some((_, remedy)) =
             SECURITY_WORDS.iter().find(|(word, _)| !asks_for_nothing && lower_case.contains(word))
         {
-            return Err(Error::config(format_args!("the security setting {key:?} cannot be honoured: {remedy}")));
+            return Err(Error::config(format_args!(
+                "the security setting {printable_key:?} cannot be honoured: {remedy}"
+            )));
         }
         // Misspelt, either would start an empty registry in the place of the intended one.
         if key.starts_with("registry.") || is_embedded && lower_case.ends_with("bootstrap.servers") {
             return Err(Error::config(format_args!(
-                "the setting {key:?} is unknown; brokers go in kafkastore.bootstrap.servers, and a named registry's \
+                "the setting {printable_key:?} is unknown; brokers go in kafkastore.bootstrap.servers, and a named registry's \
                  own settings in registry.PROJECT.LOCATION.REGISTRY.KEY, for a name that is listed in registries"
             )));
         }
-        tracing::warn!(key, "ignoring a setting that this server does not have");
+        tracing::warn!(key = &*printable_key, "ignoring a setting that this server does not have");
     }
     Ok(())
 }

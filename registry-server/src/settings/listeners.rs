@@ -68,7 +68,7 @@ fn require_use_of_tls_settings(listeners: &[ListenerSettings], properties: &Prop
         let name = key.split('.').next().unwrap_or_default();
         if !secure().any(|listener| listener.name == name) {
             return Err(Error::config(format_args!(
-                "listener.name.{key} has no effect, since no HTTPS listener is named {name:?}; \
+                "listener.name.{name}.* has no effect, since no HTTPS listener is named {name:?}; \
                  write a listener's name in lower case, or remove the setting"
             )));
         }

@@ -112,8 +112,12 @@ impl Consume {
     }
 
     fn properties(&self, session: &Session) -> Result<Properties> {
-        let mut properties = Properties::from(DEFAULTS);
-        properties.extend(self.topic.properties(session)?.iter());
+        let mut properties = self.topic.properties(session)?;
+        for (key, value) in DEFAULTS {
+            if properties.get(key).is_none() {
+                properties.set(key, value);
+            }
+        }
         // The file may be an application's own, and a look at its topic must not move its group's offsets.
         properties.set("enable.auto.commit", self.group.is_some().to_string());
         properties.extend(self.group.iter().map(|group| ("group.id", group)));

@@ -28,12 +28,12 @@ const VITAL_KEYS: [&str; 9] = [
 /// # Errors
 /// A `Config` error naming the key, for an invalid value and for a security setting that cannot be honoured.
 pub fn client_config(properties: &Properties) -> Result<ClientConfig> {
-    let mut keys: Properties = properties.iter().filter(|(key, _)| !is_registry_key(key)).collect();
+    let mut keys = properties.without(is_registry_key);
     security::translate(&mut keys)?;
     tuning::translate(&mut keys)?;
     let mut config = ClientConfig::new();
     for (key, value) in keys.iter() {
-        if librdkafka_takes(key, value)? {
+        if librdkafka_takes(key, value, &keys.printable(key))? {
             config.set(key, value);
         }
     }
@@ -87,12 +87,12 @@ fn set_default(config: &mut ClientConfig, key: &str, value: &str) {
 }
 
 /// Tries each key alone, because rdkafka's own error would quote the value, which may be a secret.
-fn librdkafka_takes(key: &str, value: &str) -> Result<bool> {
+fn librdkafka_takes(key: &str, value: &str, printable_key: &str) -> Result<bool> {
     match ClientConfig::new().set(key, value).create_native_config() {
         Ok(_) => Ok(true),
         Err(KafkaError::ClientConfig(RDKafkaConfRes::RD_KAFKA_CONF_UNKNOWN, ..)) if security::is_security_key(key) => {
             Err(Error::config(format_args!(
-                "the security setting {key:?} cannot be honoured outside the JVM; remove it"
+                "the security setting {printable_key:?} cannot be honoured outside the JVM; remove it"
             )))
         }
         Err(KafkaError::ClientConfig(RDKafkaConfRes::RD_KAFKA_CONF_UNKNOWN, ..)) => {
@@ -100,7 +100,7 @@ fn librdkafka_takes(key: &str, value: &str) -> Result<bool> {
             if let Some(meant) = VITAL_KEYS.iter().find(|vital| strsim::osa_distance(&typed, vital) <= 2) {
                 return Err(Error::config(format_args!("unknown setting {key:?}; did you mean {meant:?}?")));
             }
-            tracing::warn!(key, "ignoring a setting that librdkafka does not have");
+            tracing::warn!(key = printable_key, "ignoring a setting that librdkafka does not have");
             Ok(false)
         }
         Err(KafkaError::ClientConfig(_, cause, ..)) => {
@@ -108,6 +108,6 @@ fn librdkafka_takes(key: &str, value: &str) -> Result<bool> {
             let remedy = if lacks_openssl { "; turn on the kafka-tls feature" } else { "" };
             Err(Error::config(format_args!("{key}: {cause}{remedy}")))
         }
-        Err(_) => Err(Error::config(format_args!("the setting {key:?} has a NUL character"))),
+        Err(_) => Err(Error::config(format_args!("the setting {printable_key:?} has a NUL character"))),
     }
 }

@@ -55,9 +55,9 @@ pub(super) fn translate(keys: &mut Properties) -> Result<()> {
 fn drop_keys(keys: &mut Properties, prefixes: &[&str], reason: &str) {
     let is_dropped = |key: &str| prefixes.iter().any(|prefix| key.starts_with(prefix));
     for (key, _) in keys.iter().filter(|(key, _)| is_dropped(key)) {
-        tracing::warn!(key, "ignoring a setting, since {reason}");
+        tracing::warn!(key = &*keys.printable(key), "ignoring a setting, since {reason}");
     }
-    *keys = keys.iter().filter(|(key, _)| !is_dropped(key)).collect();
+    *keys = keys.without(is_dropped);
 }
 
 fn translate_tls(keys: &mut Properties) -> Result<()> {

@@ -83,3 +83,11 @@ fn a_slip_in_a_key_that_guards_secrecy_or_delivery_is_an_error() {
         assert!(error.ends_with(&format!("did you mean {meant:?}?")), "{error}");
     }
 }
+
+#[test]
+fn a_secret_that_is_parsed_as_a_key_is_named_only_by_its_line() {
+    for stray in ["security.hunter2", "hunter2\\u0000"] {
+        let error = client_config(&format!("acks=all\n{stray}").parse().unwrap()).unwrap_err().to_string();
+        assert!(error.contains("line 2") && !error.contains("hunter2"), "{error}");
+    }
+}

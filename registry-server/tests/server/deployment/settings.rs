@@ -115,6 +115,24 @@ fn a_security_setting_that_cannot_be_honoured_stops_start_up_with_the_remedy() {
 }
 
 #[test]
+fn a_secret_that_is_parsed_as_a_key_is_named_only_by_its_line() {
+    let (files, folder) = (Files::new(), Folder::new());
+    let with_file = |text: &str| {
+        let mut command = command(&folder.settings());
+        command.args([&files.write("server.properties", text), "--listen", "127.0.0.1:0"]);
+        command
+    };
+    let log = Node::run(&mut with_file("ssl.key.password=\nhunter2\nleader.election.sticky=true")).stop();
+    assert_mentions(&log, &["line 2", "leader.election.sticky"]);
+    assert!(!log.contains("hunter2"), "{log}");
+
+    for stray in ["hunter2-fips:x", "registry.hunter2", "kafkastore.sasl.passwordhunter2", "oauthbearer.hunter2/x=y"] {
+        let why = refusal(&mut with_file(&format!("debug=false\n{stray}")));
+        assert!(why.contains("line 2") && !why.contains("hunter2"), "{why}");
+    }
+}
+
+#[test]
 fn a_bad_value_or_a_taken_port_is_named() {
     let folder = Folder::new();
     let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
