@@ -3,16 +3,7 @@
 use std::time::Duration;
 
 use schemawire::Properties;
-
-/// The address of the broker that `scripts/test` started.
-pub fn brokers() -> String {
-    std::env::var("KAFKA_BOOTSTRAP_SERVERS").expect("KAFKA_BOOTSTRAP_SERVERS must name a broker")
-}
-
-/// A topic or group name that no other run has used.
-pub fn fresh_name(prefix: &str) -> String {
-    format!("{prefix}-{:016x}", fastrand::u64(..))
-}
+pub use test_support::{brokers, fresh_name};
 
 /// Settings for a producer, and for a consumer in a new group that reads from the start.
 pub fn client_properties(registry_url: &str) -> Properties {
@@ -41,20 +32,7 @@ pub async fn eventually(mut condition: impl AsyncFnMut() -> bool) {
 
 /// Creates a topic with a fresh name, and returns the name once every partition has a leader.
 pub async fn create_topic(prefix: &str, partitions: i32, config: &[(&str, &str)]) -> String {
-    use schemawire::kafka::rdkafka::admin::{AdminClient, AdminOptions, NewTopic, TopicReplication};
-
-    let admin: AdminClient<_> =
-        schemawire::kafka::client_config(&[("bootstrap.servers", brokers())].into()).unwrap().create().unwrap();
     let name = fresh_name(prefix);
-    let topic = NewTopic { config: config.to_vec(), ..NewTopic::new(&name, partitions, TopicReplication::Fixed(1)) };
-    admin.create_topics([&topic], &AdminOptions::new()).await.unwrap().remove(0).unwrap();
-    for partition in 0..partitions {
-        // librdkafka remembers that a topic was unknown until it is made to ask again.
-        let is_led = |_| {
-            admin.inner().fetch_metadata(Some(&name), Duration::from_secs(5)).is_ok()
-                && admin.inner().fetch_watermarks(&name, partition, Duration::from_secs(5)).is_ok()
-        };
-        assert!((0..600).inspect(|attempt| std::thread::sleep(Duration::from_millis(*attempt.min(&100)))).any(is_led));
-    }
+    test_support::create_topic(&brokers(), &name, partitions, config).await.unwrap();
     name
 }

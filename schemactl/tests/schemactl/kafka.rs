@@ -3,39 +3,17 @@
 use std::io::{BufRead, BufReader};
 use std::time::Duration;
 
-use schemawire_registry_core::Properties;
 use schemawire_registry_core::blocking::wait;
-use schemawire_serde_kafka::rdkafka::admin::{AdminClient, AdminOptions, NewTopic, TopicReplication};
-use schemawire_serde_kafka::{ByteArray, Producer, Record, client_config};
+use schemawire_serde_kafka::{ByteArray, Producer, Record};
 use serde_json::{Value, json};
+use test_support::{brokers, fresh_name};
 
 use crate::support::{Shell, finish, has, order};
 
-/// The commands find the broker in the same variable.
-fn brokers() -> Properties {
-    let address = std::env::var("KAFKA_BOOTSTRAP_SERVERS").expect("KAFKA_BOOTSTRAP_SERVERS must name a broker");
-    Properties::from([("bootstrap.servers", address)])
-}
-
-fn fresh_name() -> String {
-    format!("schemactl-{:016x}", fastrand::u64(..))
-}
-
-/// A new topic, once every partition has a leader.
+/// A new topic. The commands find its broker in the same variable as we do.
 fn create_topic(partitions: i32, config: &[(&str, &str)]) -> String {
-    let admin: AdminClient<_> = client_config(&brokers()).unwrap().create().unwrap();
-    let name = fresh_name();
-    let topic = NewTopic { config: config.to_vec(), ..NewTopic::new(&name, partitions, TopicReplication::Fixed(1)) };
-    wait(admin.create_topics([&topic], &AdminOptions::new())).unwrap().remove(0).unwrap();
-    for partition in 0..partitions {
-        let is_led = |_| {
-            std::thread::sleep(Duration::from_millis(50));
-            // Asking for watermarks alone may go on using metadata from before the topic existed.
-            admin.inner().fetch_metadata(Some(&name), Duration::from_secs(5)).ok();
-            admin.inner().fetch_watermarks(&name, partition, Duration::from_secs(5)).is_ok()
-        };
-        assert!((0..1200).any(is_led));
-    }
+    let name = fresh_name("schemactl");
+    wait(test_support::create_topic(&brokers(), &name, partitions, config)).unwrap();
     name
 }
 
@@ -129,14 +107,15 @@ fn bad_lines_and_bad_records_are_named_and_the_rest_go_on() {
     let slips = "{\"key\":\"k\"}\n{\"id\":1}\n{\"key\":1,\"value\":null}\n";
     let causes = ["line 1: missing field `value`", "line 2: unknown field `id`", "line 3: in the key"];
     shell.pipe(&format!("produce {topic} --keys"), slips).fails(&causes);
-    let producer = Producer::<ByteArray, ByteArray>::from_properties(&brokers()).unwrap();
+    let producer =
+        Producer::<ByteArray, ByteArray>::from_properties(&[("bootstrap.servers", brokers())].into()).unwrap();
     wait(wait(producer.send_record(Record::to(&topic).value(&b"plain"[..]))).unwrap()).unwrap();
     shell.pipe(&format!("produce {topic}"), ids(2..3)).ok();
 
     let consume = |option| shell.run(&format!("consume {topic} --from-beginning --until-end {option}"));
     assert_eq!(consume("").fails(&["partition 0, offset 2", "magic byte", "1 record failed"]), ids(0..3));
     assert_eq!(consume("--fail-fast").fails(&["offset 2", "Stopped there"]), ids(0..2));
-    shell.run(&format!("consume {} --until-end", fresh_name())).fails(&["cannot read the topic"]);
+    shell.run(&format!("consume {} --until-end", fresh_name("schemactl"))).fails(&["cannot read the topic"]);
     shell.run(&format!("consume {topic} --partition 0 --offset 99")).fails(&["offset"]);
 }
 
@@ -156,7 +135,7 @@ fn a_record_that_kafka_refuses_is_named_by_its_line() {
 fn a_group_commits_only_what_was_printed() {
     let (mut shell, topic) = orders(1);
     shell.pipe(&format!("produce {topic}"), ids(0..5)).ok();
-    let group = fresh_name();
+    let group = fresh_name("schemactl");
     let consume = format!("consume {topic} --group {group} --from-beginning");
     assert_eq!(shell.run(&format!("{consume} --max-messages 2")).ok(), ids(0..2));
 

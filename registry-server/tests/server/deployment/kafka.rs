@@ -2,11 +2,9 @@
 
 use std::io::{Read, Write};
 use std::net::TcpStream;
-use std::path::Path;
-use std::process::Command;
 use std::time::Duration;
 
-use rdkafka::admin::{AdminClient, AdminOptions, AlterConfig, NewTopic, ResourceSpecifier, TopicReplication};
+use rdkafka::admin::{AdminClient, AdminOptions, AlterConfig, ResourceSpecifier};
 use rdkafka::client::DefaultClientContext;
 use rdkafka::consumer::{BaseConsumer, Consumer};
 use rdkafka::error::KafkaError;
@@ -14,8 +12,9 @@ use rdkafka::producer::{BaseProducer, BaseRecord, Producer};
 use rdkafka::{ClientConfig, Message, Offset, TopicPartitionList};
 use schemawire_registry_core::{Properties, blocking};
 use schemawire_registry_server::Record;
+use test_support::{OwnBroker, brokers, create_topic, fresh_name};
 
-use super::node::{Folder, PATIENCE, wait_for, wait_until};
+use super::node::{PATIENCE, wait_for, wait_until};
 
 pub const NOOP: &str = r#"{"keytype":"NOOP","magic":0}"#;
 
@@ -28,11 +27,11 @@ pub struct Topic {
 impl Topic {
     /// On the broker that all tests share.
     pub fn fresh() -> Self {
-        Self::at(&std::env::var("KAFKA_BOOTSTRAP_SERVERS").expect("KAFKA_BOOTSTRAP_SERVERS names a broker"))
+        Self::at(&brokers())
     }
 
     fn at(brokers: &str) -> Self {
-        Self { brokers: brokers.to_owned(), name: format!("_registry-test-{:016x}", fastrand::u64(..)) }
+        Self { brokers: brokers.to_owned(), name: fresh_name("_registry-test") }
     }
 
     /// The settings of a node on this topic, with the default timeouts.
@@ -60,14 +59,7 @@ impl Topic {
     }
 
     pub fn create(&self, partitions: i32, policy: &str) {
-        let (admin, options) = self.admin();
-        let topic = NewTopic::new(&self.name, partitions, TopicReplication::Fixed(1)).set("cleanup.policy", policy);
-        blocking::wait(admin.create_topics([&topic], &options)).unwrap().remove(0).unwrap();
-        wait_until("the topic", || {
-            // librdkafka would go on answering from its cache that there is no such topic.
-            admin.inner().fetch_metadata(Some(&self.name), PATIENCE).is_ok()
-                && admin.inner().fetch_watermarks(&self.name, 0, PATIENCE).is_ok()
-        });
+        blocking::wait(create_topic(&self.brokers, &self.name, partitions, &[("cleanup.policy", policy)])).unwrap();
     }
 
     pub fn config(&self, key: &str) -> Option<String> {
@@ -165,29 +157,24 @@ pub enum Operation {
 }
 
 /// A broker that one test has to itself.
-pub struct Broker {
-    folder: Folder,
-    address: String,
-}
+pub struct Broker(OwnBroker);
 
 impl Broker {
     /// The arguments are those of `scripts/kafka start`.
     pub fn start(arguments: &[&str]) -> Self {
-        let mut broker = Self { folder: Folder::new(), address: String::new() };
-        broker.address = broker.run("start", arguments);
-        broker
+        Self(OwnBroker::start(arguments).unwrap())
     }
 
     pub fn topic(&self) -> Topic {
-        Topic::at(&self.address)
+        Topic::at(self.0.address())
     }
 
     pub fn stop(&self) {
-        self.run("stop", &[]);
+        self.0.stop().unwrap();
     }
 
     pub fn resume(&self) {
-        self.run("start", &[]);
+        self.0.resume().unwrap();
     }
 
     /// Adds an ACL. rdkafka has no call for that, so this writes version 1 of Kafka's CreateAcls request.
@@ -199,28 +186,10 @@ impl Broker {
         let (name, principal, host) = (text(name), text(&format!("User:{user}")), text("*"));
         let acl = [&[resource as u8], &*name, &[LITERAL], &principal, &host, &[operation as u8, ALLOW]].concat();
         let request = [&HEADER[..], &1_u32.to_be_bytes(), &acl].concat();
-        let mut stream = TcpStream::connect(&self.address).unwrap();
+        let mut stream = TcpStream::connect(self.0.address()).unwrap();
         stream.write_all(&[&(request.len() as u32).to_be_bytes(), &*request].concat()).unwrap();
         let mut reply = [0; 18];
         stream.read_exact(&mut reply).unwrap();
         assert_eq!(reply[16..], [0, 0], "the error code of CreateAcls");
-    }
-
-    fn script(&self, action: &str) -> Command {
-        let mut command = Command::new(Path::new(env!("CARGO_MANIFEST_DIR")).join("../scripts/kafka"));
-        command.args([action, self.folder.path()]);
-        command
-    }
-
-    fn run(&self, action: &str, arguments: &[&str]) -> String {
-        let output = self.script(action).args(arguments).output().unwrap();
-        assert!(output.status.success(), "scripts/kafka {action}: {}", String::from_utf8_lossy(&output.stderr));
-        String::from_utf8(output.stdout).unwrap().trim().to_owned()
-    }
-}
-
-impl Drop for Broker {
-    fn drop(&mut self) {
-        self.script("stop").status().ok();
     }
 }
