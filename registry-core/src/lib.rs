@@ -6,6 +6,8 @@ mod comparison;
 mod compatibility;
 mod deserializer;
 mod error;
+#[doc(hidden)]
+pub mod files;
 mod format;
 mod framing;
 pub mod json;

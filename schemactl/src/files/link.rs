@@ -7,11 +7,12 @@ use std::rc::Rc;
 use anyhow::{Context, Result, bail, ensure};
 use indexmap::IndexMap;
 use schemawire_registry_core::blocking::wait;
+use schemawire_registry_core::files::folder_of;
 use schemawire_registry_core::model::{Reference, SchemaType, VersionRef};
 use schemawire_registry_core::{Client, MAX_REFERENCE_DEPTH, MAX_REFERENCES, ResolvedReference};
 
 use super::search::{Search, schema_files};
-use super::text::{Text, folder_of, type_of};
+use super::text::{Text, type_of};
 use super::{FileOptions, Link, SchemaFile};
 use crate::registry::if_held;
 

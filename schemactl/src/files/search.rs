@@ -1,29 +1,22 @@
 //! Finding the file that a reference means.
 
 use std::collections::HashMap;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use anyhow::{Result, bail};
 use percent_encoding::percent_decode_str;
+use schemawire_registry_core::files::{self, Home, best_home};
 use schemawire_registry_core::model::SchemaType;
 use url::Url;
-use walkdir::WalkDir;
 
 use super::text::{Text, type_of};
 
 /// The schema files in and below a folder, sorted, without hidden ones.
-pub fn schema_files(folder: &Path) -> impl Iterator<Item = walkdir::Result<(PathBuf, SchemaType)>> {
-    let walk = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
-    let visible =
-        walk.filter_entry(|entry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b"."));
-    visible.filter_map(|entry| match entry {
-        Ok(entry) => {
-            type_of(entry.path()).filter(|_| entry.file_type().is_file()).map(|it| Ok((entry.into_path(), it)))
-        }
-        // What a circle of links leads to has been seen already.
-        Err(error) => error.loop_ancestor().is_none().then_some(Err(error)),
-    })
+pub fn schema_files(folder: &Path) -> impl Iterator<Item = io::Result<(PathBuf, SchemaType)>> {
+    let typed = |path: PathBuf| type_of(&path).map(|schema_type| (path, schema_type));
+    files::below(folder, |path| type_of(path).is_some()).filter_map(move |path| path.map(typed).transpose())
 }
 
 type Homes = HashMap<String, Vec<Rc<Text>>>;
@@ -63,24 +56,24 @@ impl Search {
         }
     }
 
-    /// The best home of the first spelling that has any: a file that is that very type, and then the nearest.
+    /// The best home of the first spelling that has any.
     fn defining(&mut self, from: &Text, spellings: [&str; 2]) -> Result<Option<Rc<Text>>> {
         let homes = self.homes.entry(from.schema_type).or_insert_with(|| index(&self.roots, from.schema_type));
         let Some((name, homes)) = spellings.into_iter().find_map(|name| homes.get_key_value(name)) else {
             return Ok(None);
         };
-        let rank = |home: &Text| {
-            let shared = home.identity.iter().zip(&from.identity).take_while(|(left, right)| left == right).count();
-            (home.name.as_ref() == Some(name), shared, home.identity.parent() == from.identity.parent())
-        };
-        let best = homes.iter().map(|home| rank(home)).max();
-        let mut best = homes.iter().filter(|home| Some(rank(home)) == best);
-        let Some(first) = best.next() else { return Ok(None) };
-        if let Some(rival) = best.find(|rival| rival.text != first.text) {
-            let [from, first, rival] = [&from.path, &first.path, &rival.path].map(|path| path.display());
-            bail!("{from} uses {name:?}, which both {first} and {rival} define; keep one, or add --reference");
+        let best = best_home(&from.identity, homes, |home| Home {
+            identity: &home.identity,
+            is_whole: home.name.as_ref() == Some(name),
+            text: &home.text,
+        });
+        match best {
+            Ok(home) => Ok(home.cloned()),
+            Err([first, rival]) => {
+                let [from, first, rival] = [&from.path, &first.path, &rival.path].map(|path| path.display());
+                bail!("{from} uses {name:?}, which both {first} and {rival} define; keep one, or add --reference")
+            }
         }
-        Ok(Some(Rc::clone(first)))
     }
 }
 

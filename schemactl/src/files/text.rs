@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use indexmap::IndexSet;
+use schemawire_registry_core::files::{folder_of, identity};
 use schemawire_registry_core::json::{self, Syntax, Value};
 use schemawire_registry_core::model::SchemaType;
 use schemawire_serde_avro::schema::Names;
@@ -38,8 +39,7 @@ pub fn type_of(path: &Path) -> Option<SchemaType> {
 impl Text {
     pub fn read(path: &Path, schema_type: SchemaType) -> Result<Self> {
         let text = read_file(path)?;
-        // A pipe, such as that of `<(git show …)`, has no canonical path.
-        let identity = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let identity = identity(path);
         let mut file =
             Self { path: path.to_owned(), identity, schema_type, text, name: None, defined: vec![], needed: vec![] };
         file.find_names().with_context(|| path.display().to_string())?;
@@ -87,8 +87,4 @@ impl Text {
     pub fn folder(&self) -> &Path {
         folder_of(&self.path)
     }
-}
-
-pub fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }

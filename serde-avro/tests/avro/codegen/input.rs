@@ -26,6 +26,41 @@ fn one_file_brings_only_the_files_that_it_needs() {
 }
 
 #[test]
+fn one_file_imports_from_the_nearest_and_refuses_a_tie() {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |name: &str, text: String| {
+        let path = folder.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, text).unwrap();
+    };
+    let generate = || Codegen::new().path(folder.path().join("order.avsc"))?.generate();
+    write("order.avsc", holding("Order", "Price"));
+    write("archive/price.avsc", holding("Price", "float"));
+    write("price.avsc", holding("Price", "long"));
+    assert!(generate().unwrap().contains("pub inner: i64"));
+
+    write("price-draft.avsc", holding("Price", "int"));
+    let error = generate().unwrap_err().to_string();
+    assert!(error.contains("price-draft.avsc and ") && error.contains("keep one"), "{error}");
+}
+
+#[test]
+#[cfg(unix)]
+fn links_count_only_if_they_lead_to_a_schema_that_is_new() {
+    let folder = tempfile::tempdir().unwrap();
+    let link = |name, to| std::os::unix::fs::symlink(to, folder.path().join(name)).unwrap();
+    let generate = || Codegen::new().path(folder.path())?.generate();
+    std::fs::write(folder.path().join("ids.avsc"), r#"["int", "string"]"#).unwrap();
+    let alone = generate().unwrap();
+    for (name, to) in [(".#ids.avsc", "nowhere"), ("notes.txt", "nowhere"), ("loop", "."), ("same.avsc", "ids.avsc")] {
+        link(name, to);
+    }
+    assert_eq!(generate().unwrap(), alone);
+    link("lost.avsc", "nowhere");
+    assert!(generate().unwrap_err().to_string().contains("lost.avsc"));
+}
+
+#[test]
 fn a_byte_order_mark_and_crlf_change_nothing() {
     let text = std::fs::read_to_string(here("schemas/odd/recursion.avsc")).unwrap().replace("\r\n", "\n");
     let saved = format!("\u{feff}{}\r\n", text.replace('\n', "\r\n"));
