@@ -18,12 +18,23 @@
 //! # Ok(()) }
 //! ```
 //!
-//! The manual is in the repository's `docs/` folder.
+//! The manual is in the repository's `docs/` folder. What is hidden from this documentation may change in any release.
 
 #[cfg(feature = "testing")]
 pub mod testing;
 
-pub use schemawire_registry_core::*;
+pub use schemawire_registry_core::{
+    Builder, CacheStats, Cleanup, Client, ClientBuilder, ClientStats, ContextStrategy, Decode,
+    DefaultReferenceSubjectStrategy, Deleted, Deserializer, DeserializerBuilder, Encode, Error, ErrorKind, Format,
+    Frame, FramingError, IdHeader, IdPlacement, Identity, Import, Listing, MessageIndexes, OAuthClientCredentials,
+    Properties, QualifiedReferenceSubjectStrategy, ReadOptions, RecordNameStrategy, ReferenceSubjectStrategy,
+    ResolvedReference, ResolvedSchema, Result, SchemaKey, SchemaSearch, SchemaSource, Serialized, Serializer,
+    SerializerBuilder, Side, SubjectStrategy, TlsMaterial, Token, TokenProvider, TopicNameStrategy,
+    TopicRecordNameStrategy, TopicWriter, TypeSchema, WriteOptions, blocking, model, schema_text,
+};
+// For the fuzz targets.
+#[doc(hidden)]
+pub use schemawire_registry_core::{Checks, Jaas, MessagePath, ParsedSchema, ReaderSchema, json};
 #[cfg(feature = "avro")]
 pub use schemawire_serde_avro as avro;
 #[cfg(feature = "json-schema")]

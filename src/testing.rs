@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
+use schemawire_registry_core::{Checks, ParsedSchema, describe_mismatch};
 pub use schemawire_registry_server::TestRegistry;
 
-use crate::{Checks, Error, ParsedSchema, Result, TypeSchema, schema_text};
+use crate::{Error, Result, TypeSchema, schema_text};
 
 /// The variable that makes [`assert_schema_file`] write the file.
 const UPDATE: &str = "SCHEMAWIRE_UPDATE_SCHEMAS";
@@ -38,7 +39,7 @@ fn compare<F: TypeSchema>(path: &Path) -> Result<()> {
     }
     Err(Error::schema(format_args!(
         "it differs from the type's schema:{}",
-        crate::describe_mismatch(&own, &checked_in, "the file")?
+        describe_mismatch(&own, &checked_in, "the file")?
     )))
 }
 

@@ -157,6 +157,7 @@ impl<F: Format> Deserializer<F> {
 
     /// [`deserialize_with_header`](Self::deserialize_with_header), or `None` where that would wait for the registry.
     #[inline]
+    #[doc(hidden)]
     pub fn deserialize_if_cached<'de, T>(
         &self,
         topic: &str,

@@ -115,6 +115,7 @@ impl Error {
     /// Puts a field, or the name of the outermost record, in front of the path.
     #[cold]
     #[must_use]
+    #[doc(hidden)]
     pub fn in_field(self, name: &str) -> Self {
         self.inside(Step::Field(name.to_owned()))
     }
@@ -122,6 +123,7 @@ impl Error {
     /// Puts a position in an array in front of the path.
     #[cold]
     #[must_use]
+    #[doc(hidden)]
     pub fn at_index(self, index: usize) -> Self {
         self.inside(Step::Index(index))
     }
@@ -129,6 +131,7 @@ impl Error {
     /// Puts the key of a map entry in front of the path.
     #[cold]
     #[must_use]
+    #[doc(hidden)]
     pub fn at_key(self, key: &str) -> Self {
         self.inside(Step::Key(key.to_owned()))
     }

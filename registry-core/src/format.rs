@@ -8,27 +8,35 @@ use crate::framing::{MessageIndexes, MessagePath};
 use crate::{ParsedSchema, Properties, Result, SchemaSource};
 
 /// A schema language paired with the Rust type of its values, such as `Avro<Order>`.
+///
+/// This trait and those that extend it are bounds for generic code. Only Schemawire's crates implement them.
 pub trait Format: Send + Sync + 'static {
     /// The Rust type written and read.
     type Value;
     /// The parsed schema.
+    #[doc(hidden)]
     type Schema: ParsedSchema;
     /// The settings that only this format has.
     type Options: Clone + Default + Send + Sync + 'static;
     /// Everything that writing needs, worked out once for each schema.
+    #[doc(hidden)]
     type WritePlan: Send + Sync + 'static;
     /// Everything that reading needs, worked out once for each pair of schemas.
+    #[doc(hidden)]
     type ReadPlan: Send + Sync + 'static;
 
     /// Reads the format's own keys. Prefixes such as `value.serializer.` are already resolved.
+    #[doc(hidden)]
     fn options(properties: &Properties) -> Result<Self::Options>;
 
     /// Applies `options` to the program's own schema before it is parsed or registered.
+    #[doc(hidden)]
     fn prepare(source: SchemaSource, _options: &Self::Options) -> Result<SchemaSource> {
         Ok(source)
     }
 
     /// Compiles the plan for writing with `schema`. `record_name` is that of the program's own schema, if it has one.
+    #[doc(hidden)]
     fn write_plan(
         schema: &Arc<Self::Schema>,
         record_name: Option<&str>,
@@ -37,6 +45,7 @@ pub trait Format: Send + Sync + 'static {
 
     /// The same for a schema that was `chosen` from the registry, in a format where the program's `own` schema still
     /// says what its values mean.
+    #[doc(hidden)]
     fn write_plan_in_place_of(
         _own: &Self::Schema,
         chosen: &Arc<Self::Schema>,
@@ -50,6 +59,7 @@ pub trait Format: Send + Sync + 'static {
     ///
     /// # Errors
     /// A `Schema` error if the reader's schema can read none of this writer's data.
+    #[doc(hidden)]
     fn read_plan(
         writer: &Arc<Self::Schema>,
         reader: ReaderSchema<'_, Self::Schema>,
@@ -58,6 +68,7 @@ pub trait Format: Send + Sync + 'static {
 
     /// The same for a reader's schema that was `chosen` from the registry, in a format where the program's `own` schema
     /// still says what its values mean.
+    #[doc(hidden)]
     fn read_plan_in_place_of(
         _own: &Self::Schema,
         writer: &Arc<Self::Schema>,
@@ -82,9 +93,11 @@ pub enum ReaderSchema<'a, S> {
 /// A format whose Rust type says what its schema is.
 pub trait TypeSchema: Format {
     /// The type's schema, or `None` for a dynamic type, which takes whatever schema it meets.
+    #[doc(hidden)]
     fn type_schema() -> Result<Option<SchemaSource>>;
 
     /// The same, for a format whose options shape derived schemas.
+    #[doc(hidden)]
     fn type_schema_with(_options: &Self::Options) -> Result<Option<SchemaSource>> {
         Self::type_schema()
     }
@@ -93,10 +106,12 @@ pub trait TypeSchema: Format {
 /// A format that can write values of type `T`.
 pub trait Encode<T: ?Sized>: Format {
     /// Appends the body. After an error the caller discards whatever was appended.
+    #[doc(hidden)]
     fn encode(plan: &Self::WritePlan, value: &T, out: &mut Vec<u8>) -> Result<()>;
 
     /// The place of the value's message in a Protobuf schema.
     #[inline]
+    #[doc(hidden)]
     fn message_path<'p>(_plan: &'p Self::WritePlan, _value: &T) -> Result<Option<&'p MessagePath>> {
         Ok(None)
     }
@@ -105,6 +120,7 @@ pub trait Encode<T: ?Sized>: Format {
 /// A format that can read values of type `T`, which may borrow from the payload.
 pub trait Decode<'de, T>: Format {
     /// Reads the body. `indexes` has a meaning only in Protobuf.
+    #[doc(hidden)]
     fn decode(plan: &Self::ReadPlan, indexes: MessageIndexes<'_>, body: &'de [u8]) -> Result<T>;
 }
 

@@ -78,6 +78,7 @@ impl FramingError {
 
 /// How a record names its schema.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum SchemaKey {
     /// By id, after the magic byte 0.
     Id(SchemaId),
@@ -131,6 +132,7 @@ impl fmt::Display for SchemaKey {
 
 /// A payload taken apart. `'p` borrows the payload, and `'i` whichever of header and payload holds the id.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Frame<'i, 'p> {
     /// The writer's schema.
     pub schema: SchemaKey,

@@ -1,4 +1,6 @@
 //! Schema registry client, framing and schema selection for Schemawire's formats.
+//!
+//! What is hidden from this documentation serves Schemawire's other crates, and may change in any release.
 
 pub mod blocking;
 mod client;
@@ -10,6 +12,7 @@ mod error;
 pub mod files;
 mod format;
 mod framing;
+#[doc(hidden)]
 pub mod json;
 mod lru;
 pub mod model;
@@ -26,21 +29,30 @@ mod strategy;
 
 pub use client::{
     CacheStats, Cleanup, Client, ClientBuilder, ClientStats, Deleted, Listing, OAuthClientCredentials, ReadOptions,
-    ResolvedSchema, SchemaSearch, Token, TokenProvider, WriteOptions, crypto_provider, https_config,
+    ResolvedSchema, SchemaSearch, Token, TokenProvider, WriteOptions,
 };
-pub use comparison::Comparison;
-pub use compatibility::{AnySchema, Conflict, Direction, DynSchema};
 pub use deserializer::Deserializer;
 pub use error::{Error, ErrorKind, Result};
-pub use format::{Decode, Encode, Format, ReaderSchema, TypeSchema, schema_text};
-pub use framing::{Frame, FramingError, MessageIndexes, MessagePath, SchemaKey, Side};
-pub use references::{MAX_REFERENCE_DEPTH, MAX_REFERENCES, ReferenceTarget, ResolvedReference, resolve_references};
-pub use schema::{Checks, Difference, ParsedSchema};
-pub use selection::{Builder, DeserializerBuilder, IdPlacement, SerializerBuilder, describe_mismatch};
+pub use format::{Decode, Encode, Format, TypeSchema, schema_text};
+pub use framing::{Frame, FramingError, MessageIndexes, SchemaKey, Side};
+pub use references::ResolvedReference;
+pub use selection::{Builder, DeserializerBuilder, IdPlacement, SerializerBuilder};
 pub use serializer::{IdHeader, Serialized, Serializer, TopicWriter};
-pub use settings::{FormatName, Identity, Jaas, Properties, Role, TlsMaterial, is_registry_key};
+pub use settings::{Identity, Properties, TlsMaterial};
 pub use source::{Import, SchemaSource};
 pub use strategy::{
     ContextStrategy, DefaultReferenceSubjectStrategy, QualifiedReferenceSubjectStrategy, RecordNameStrategy,
     ReferenceSubjectStrategy, SubjectStrategy, TopicNameStrategy, TopicRecordNameStrategy,
+};
+#[doc(hidden)]
+pub use {
+    client::{crypto_provider, https_config},
+    comparison::Comparison,
+    compatibility::{AnySchema, Conflict, Direction, DynSchema},
+    format::ReaderSchema,
+    framing::MessagePath,
+    references::{MAX_REFERENCE_DEPTH, MAX_REFERENCES, ReferenceTarget, resolve_references},
+    schema::{Checks, Difference, ParsedSchema},
+    selection::describe_mismatch,
+    settings::{FormatName, Jaas, Role, is_registry_key},
 };

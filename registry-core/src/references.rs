@@ -13,6 +13,7 @@ pub const MAX_REFERENCES: usize = 5_000;
 
 /// A referenced schema's text, under the name by which others use it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct ResolvedReference {
     /// An Avro full name, a `$ref` URI or an import path.
     pub name: String,
@@ -24,6 +25,7 @@ pub struct ResolvedReference {
 
 impl ResolvedReference {
     /// A text that does not come from a registry.
+    #[doc(hidden)]
     pub fn local(name: impl Into<String>, text: impl Into<Arc<str>>) -> Self {
         Self { name: name.into(), origin: None, text: text.into() }
     }

@@ -164,6 +164,7 @@ impl<F: Encode<<F as Format>::Value>> Serializer<F> {
 
     /// [`serialize_record`](Self::serialize_record) into a buffer that the caller reuses.
     #[inline]
+    #[doc(hidden)]
     pub async fn serialize_record_into(
         &self,
         topic: &str,

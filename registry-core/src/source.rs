@@ -8,6 +8,7 @@ use crate::model::Reference;
 
 /// A schema's text with what it needs from other schemas. A plain string converts into one.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct SchemaSource {
     /// The text.
     pub text: String,
@@ -49,6 +50,7 @@ impl SchemaSource {
     }
 
     /// The texts of all imports, direct or not, in the form that [`ParsedSchema::parse`](crate::ParsedSchema::parse) takes.
+    #[doc(hidden)]
     pub fn imported_texts(&self) -> Vec<ResolvedReference> {
         let local = |import: &Import| ResolvedReference::local(&import.name, import.source.text.as_str());
         self.imports_deepest_first().into_iter().map(local).collect()

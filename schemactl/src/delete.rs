@@ -146,7 +146,8 @@ impl CleanupCommand {
         let rule = self.older_than.map(CleanupRule::OlderThan).or(self.before.map(CleanupRule::Before));
         let rule = rule.unwrap_or(CleanupRule::AllButLatest);
         let clean_up = |dry_run| {
-            let cleanup = Cleanup { rule, subject_prefix: self.prefix.clone(), dry_run };
+            let mut cleanup = Cleanup::new(rule);
+            (cleanup.subject_prefix, cleanup.dry_run) = (self.prefix.clone(), dry_run);
             if_supported(wait(client.clean_up(&cleanup)))?.context("only Schemawire's server has cleanup")
         };
         let mut report = clean_up(true)?;

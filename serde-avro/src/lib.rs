@@ -27,6 +27,7 @@ mod format;
 mod label;
 mod logical;
 mod options;
+#[doc(hidden)]
 pub mod schema;
 mod wire;
 
@@ -37,9 +38,7 @@ pub use decode::{Decoder, FromAvro};
 pub use describe::{AvroSchema, Definitions, Description};
 pub use dynamic::{AvroJson, Generic, PlainJson};
 pub use encode::{Encoder, ToAvro};
-pub use format::{
-    Avro, AvroDeserializer, AvroSerializer, GenericAvro, GenericAvroDeserializer, GenericAvroSerializer, WritePlan,
-};
+pub use format::{Avro, AvroDeserializer, AvroSerializer, GenericAvro, GenericAvroDeserializer, GenericAvroSerializer};
 pub use options::AvroOptions;
 pub use schema::Schema;
 pub use schemawire_serde_avro_derive::AvroSchema;

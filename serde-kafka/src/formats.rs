@@ -4,8 +4,8 @@ use schemawire_registry_core::{
     Decode, Deserializer, Encode, Format, IdHeader, Properties, Result, Serializer, Side, TypeSchema,
 };
 
-/// A format that a [`Producer`](crate::Producer) can write: a registry format such as `Avro<Order>`, or a
-/// [`PlainFormat`](crate::PlainFormat).
+/// A format that a [`Producer`](crate::Producer) can write: a registry format such as `Avro<Order>`, or a plain one
+/// such as [`Utf8`](crate::Utf8).
 pub trait WriteFormat: 'static {
     /// What `send` borrows.
     type Input: ?Sized + Sync;
@@ -13,6 +13,7 @@ pub trait WriteFormat: 'static {
     type Serializer: Clone + Send + Sync + 'static;
 
     /// Appends the bytes, and returns the header that must go with them, if any.
+    #[doc(hidden)]
     fn write(
         serializer: &Self::Serializer,
         topic: &str,
@@ -21,12 +22,14 @@ pub trait WriteFormat: 'static {
     ) -> impl Future<Output = Result<Option<IdHeader>>> + Send;
 
     /// The side whose schema it names, if it names one.
+    #[doc(hidden)]
     fn side(serializer: &Self::Serializer) -> Option<Side>;
 }
 
 /// A [`WriteFormat`] that needs nothing but settings.
 pub trait WriteFormatFromProperties: WriteFormat {
     /// Makes the serializer for one side.
+    #[doc(hidden)]
     fn serializer(properties: &Properties, side: Side) -> Result<Self::Serializer>;
 }
 
@@ -38,6 +41,7 @@ pub trait ReadFormat: 'static {
     type Deserializer: Clone + Send + Sync + 'static;
 
     /// Reads a payload, or returns `None` if that would have to wait for the registry.
+    #[doc(hidden)]
     fn read_now(
         deserializer: &Self::Deserializer,
         topic: &str,
@@ -46,6 +50,7 @@ pub trait ReadFormat: 'static {
     ) -> Option<Result<Self::Output>>;
 
     /// Reads a payload.
+    #[doc(hidden)]
     fn read(
         deserializer: &Self::Deserializer,
         topic: &str,
@@ -54,12 +59,14 @@ pub trait ReadFormat: 'static {
     ) -> impl Future<Output = Result<Self::Output>> + Send;
 
     /// The side whose schema it looks for, if it looks for one.
+    #[doc(hidden)]
     fn side(deserializer: &Self::Deserializer) -> Option<Side>;
 }
 
 /// A [`ReadFormat`] that needs nothing but settings.
 pub trait ReadFormatFromProperties: ReadFormat {
     /// Makes the deserializer for one side.
+    #[doc(hidden)]
     fn deserializer(properties: &Properties, side: Side) -> Result<Self::Deserializer>;
 }
 

@@ -89,6 +89,7 @@ impl fmt::Display for Position {
 
 /// A record that a consumer has read.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Received<K, V> {
     /// The key, unless it is null.
     pub key: Option<K>,

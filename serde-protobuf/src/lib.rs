@@ -16,5 +16,7 @@ mod schema;
 pub use format::{Options, Protobuf, ProtobufDeserializer, ProtobufSerializer, SchemaFormat, to_json};
 pub use message::{MessageSet, TypedMessage};
 pub use prost_reflect::DynamicMessage;
-pub use schema::{MAX_COMPARED_FIELDS, MAX_NAME_LENGTH, MAX_NESTING, Schema, imports, is_built_in, schema_source};
+pub use schema::schema_source;
+#[doc(hidden)]
+pub use schema::{MAX_NESTING, Schema, imports, is_built_in};
 pub use {prost, prost_reflect, prost_types};

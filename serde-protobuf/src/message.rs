@@ -18,18 +18,22 @@ impl TypedMessage for prost_types::Timestamp {}
 /// [`message_enum!`](crate::message_enum).
 pub trait MessageSet: Sized + 'static {
     /// The list.
+    #[doc(hidden)]
     fn descriptors() -> Vec<MessageDescriptor>;
 
     /// The place in the list of the message that this value holds.
+    #[doc(hidden)]
     fn position(&self) -> usize;
 
     /// Appends the message's bytes.
+    #[doc(hidden)]
     fn encode_body(&self, out: &mut Vec<u8>);
 
     /// Reads the message that has this place in the list.
     ///
     /// # Errors
     /// The bytes are not such a message.
+    #[doc(hidden)]
     fn decode_body(position: usize, body: &[u8]) -> Result<Self, DecodeError>;
 }
 

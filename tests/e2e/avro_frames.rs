@@ -47,7 +47,7 @@ async fn each_recorded_frame_passes_both_ways() {
 
         let key = deserializer.frame(header.as_deref(), &payload).unwrap().schema;
         let schema = client.resolve(key, None).await.unwrap().registered.clone();
-        let source = SchemaSource { references: schema.references, ..schema.schema.into() };
+        let source = schema.references.into_iter().fold(SchemaSource::new(schema.schema), SchemaSource::reference);
         let serializer = Serializer::<Json>::builder(&client)
             .properties(&settings, side)
             .unwrap()

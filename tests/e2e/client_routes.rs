@@ -121,7 +121,9 @@ async fn deletion_and_cleanup_free_room() {
     let client = registry.client();
     register_both(&client, ":.eu:orders").await;
     let doomed = async |rule, dry_run| {
-        client.clean_up(&Cleanup { rule, subject_prefix: None, dry_run }).await.unwrap().deleted.len()
+        let mut cleanup = Cleanup::new(rule);
+        cleanup.dry_run = dry_run;
+        client.clean_up(&cleanup).await.unwrap().deleted.len()
     };
     assert_eq!(doomed(CleanupRule::OlderThan(Duration::from_secs(3600)), false).await, 0);
     assert_eq!(doomed(CleanupRule::Before(SystemTime::now() + Duration::from_secs(9)), true).await, 2);

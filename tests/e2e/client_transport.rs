@@ -8,9 +8,8 @@ use axum::http::StatusCode;
 use axum::response::IntoResponse;
 use rustls::server::WebPkiClientVerifier;
 use schemawire::model::VersionRef;
-use schemawire::{
-    Client, ClientBuilder, Identity, Listing, Properties, TlsMaterial, Token, TokenProvider, crypto_provider,
-};
+use schemawire::{Client, ClientBuilder, Identity, Listing, Properties, TlsMaterial, Token, TokenProvider};
+use schemawire_registry_core::crypto_provider;
 
 use crate::certificates::Authority;
 use crate::gateway::{Action, BASE_PATH, Gateway};

@@ -48,7 +48,7 @@ impl Container {
 
         let probe = instructions("HEALTHCHECK").next().unwrap().split('"').nth_back(1).unwrap();
         let probe = probe.replace("http://127.0.0.1:8081", &container.url);
-        let tls = schemawire::https_config(&Default::default(), false, true).unwrap();
+        let tls = schemawire_registry_core::https_config(&Default::default(), false, true).unwrap();
         let http = reqwest::Client::builder().tls_backend_preconfigured(tls).no_proxy().build().unwrap();
         eventually(async || http.get(&probe).send().await.unwrap().status().is_success()).await;
         container

@@ -8,7 +8,8 @@ use axum::extract::{Request, State};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use schemawire::testing::TestRegistry;
-use schemawire::{Client, ClientBuilder, TlsMaterial, https_config};
+use schemawire::{Client, ClientBuilder, TlsMaterial};
+use schemawire_registry_core::https_config;
 
 /// The gateway's own path, which it strips, as a hosted registry has one.
 pub const BASE_PATH: &str = "/v1/projects/p/locations/l/schemaRegistries/r";

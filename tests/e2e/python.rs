@@ -9,9 +9,9 @@ use schemawire::json_schema::Json;
 use schemawire::kafka::{Consumer, Producer, Record};
 use schemawire::protobuf::{Protobuf, TypedMessage};
 use schemawire::{
-    Client, Decode, Deserializer, Encode, Format, IdPlacement, Listing, ParsedSchema, SchemaSource, Serializer, Side,
-    TypeSchema,
+    Client, Decode, Deserializer, Encode, Format, IdPlacement, Listing, SchemaSource, Serializer, Side, TypeSchema,
 };
+use schemawire_registry_core::ParsedSchema;
 use schemawire_registry_server::TestRegistry;
 use serde_json::{Value, json};
 

@@ -115,7 +115,7 @@ impl Client {
     /// Nothing is cached, because a version number can return with other content after a hard delete.
     ///
     /// # Errors
-    /// Those of [`resolve_references`], and any refusal or outage.
+    /// A cycle, too many or too deep references, one name for two texts, and any refusal or outage.
     pub fn fetch_references<'a>(
         &'a self,
         schema_type: SchemaType,

@@ -71,6 +71,7 @@ pub struct WriteOptions {
 
 /// A cleanup to run.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Cleanup {
     /// Which versions go.
     pub rule: CleanupRule,
@@ -78,6 +79,13 @@ pub struct Cleanup {
     pub subject_prefix: Option<String>,
     /// Reports what would go, and changes nothing.
     pub dry_run: bool,
+}
+
+impl Cleanup {
+    /// A real run over all subjects.
+    pub fn new(rule: CleanupRule) -> Self {
+        Self { rule, subject_prefix: None, dry_run: false }
+    }
 }
 
 impl Request {

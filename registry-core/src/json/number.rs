@@ -45,7 +45,7 @@ impl Number {
     }
 
     /// A double as Java's `Double.toString` spells it: `1.5`, `1000.0`, `1.0E10`.
-    pub fn java_double(value: f64) -> Self {
+    pub(crate) fn java_double(value: f64) -> Self {
         Self::java_floating(value, &format!("{value}"), &format!("{value:E}"))
     }
 

@@ -59,6 +59,7 @@ pub struct KeptVersion {
 
 word_enum! {
     /// Why a cleanup spared a version.
+    #[non_exhaustive]
     KeepReason, "a reason" {
         /// A surviving version references it.
         Referenced = "referenced",

@@ -28,17 +28,17 @@ word_enum! {
 
 impl CompatibilityLevel {
     /// Whether the new schema must read old data.
-    pub fn is_backward(self) -> bool {
+    pub(crate) fn is_backward(self) -> bool {
         matches!(self, Self::Backward | Self::BackwardTransitive | Self::Full | Self::FullTransitive)
     }
 
     /// Whether old schemas must read new data.
-    pub fn is_forward(self) -> bool {
+    pub(crate) fn is_forward(self) -> bool {
         matches!(self, Self::Forward | Self::ForwardTransitive | Self::Full | Self::FullTransitive)
     }
 
     /// Whether every live version counts, and not only the latest.
-    pub fn is_transitive(self) -> bool {
+    pub(crate) fn is_transitive(self) -> bool {
         matches!(self, Self::BackwardTransitive | Self::ForwardTransitive | Self::FullTransitive)
     }
 }
@@ -46,6 +46,7 @@ impl CompatibilityLevel {
 word_enum! {
     /// How strictly changes to the properties of a JSON Schema are judged.
     #[derive(Default)]
+    #[non_exhaustive]
     CompatibilityPolicy, "a compatibility policy" {
         /// The reader must accept everything that the writer's schema allows.
         #[default]
@@ -58,6 +59,7 @@ word_enum! {
 word_enum! {
     /// Which writes are allowed.
     #[derive(Default)]
+    #[non_exhaustive]
     Mode, "a mode" {
         /// Every write but an import.
         #[default]

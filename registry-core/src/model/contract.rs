@@ -93,6 +93,7 @@ pub struct Rule {
 word_enum! {
     /// Whether a rule checks a value or changes it.
     #[derive(Default)]
+    #[non_exhaustive]
     RuleKind, "a rule kind" {
         /// It changes the value.
         #[default]
@@ -105,6 +106,7 @@ word_enum! {
 word_enum! {
     /// When a rule runs.
     #[derive(Default)]
+    #[non_exhaustive]
     RuleMode, "a rule mode" {
         /// When reading with a newer version.
         Upgrade = "UPGRADE",

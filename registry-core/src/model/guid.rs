@@ -8,6 +8,7 @@ use super::{Guid, Metadata, Reference, Rule, RuleSet};
 
 impl Guid {
     /// The GUID that a registry gives to a stored text with these references, metadata and rules.
+    #[doc(hidden)]
     pub fn of(text: &str, references: &[Reference], metadata: Option<&Metadata>, rule_set: Option<&RuleSet>) -> Self {
         let mut digest = Md5::new_with_prefix(text);
         for reference in references {

@@ -1,4 +1,6 @@
 //! The values of the REST API. Client and server share these definitions.
+//!
+//! The structs gain fields as the REST API does. Build them with `..Default::default()`, and match them with `..`.
 
 mod admin;
 mod codes;
@@ -13,7 +15,7 @@ pub use admin::{
     CleanupReport, CleanupRule, ClusterScope, ContextId, KeepReason, KeptVersion, ScopeSettings, ServerId,
     ServerVersion, Usage, VersionEntry,
 };
-pub use codes::{ErrorBody, ErrorCode};
+pub use codes::ErrorCode;
 pub use config::{CompatibilityLevel, CompatibilityPolicy, Config, Mode};
 pub use contract::{Metadata, Rule, RuleKind, RuleMode, RuleSet};
 pub use ids::{Guid, SchemaId, Version, VersionRef};
@@ -21,7 +23,11 @@ pub use schema::{
     EntityType, Reference, RegisteredSchema, SchemaEntity, SchemaRequest, SchemaTags, SchemaType, SubjectVersion,
     TagsRequest, Verdict,
 };
-pub use subject::{DEFAULT_CONTEXT, QualifiedSubject};
+#[doc(hidden)]
+pub use {
+    codes::ErrorBody,
+    subject::{DEFAULT_CONTEXT, QualifiedSubject},
+};
 
 /// Declares an enum that is spelt as the given words in JSON and in print, and parsed from them in any letter case.
 macro_rules! word_enum {

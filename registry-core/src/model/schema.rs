@@ -141,7 +141,7 @@ pub struct RegisteredSchema {
 
 impl RegisteredSchema {
     /// A request with the same content, and no id or version.
-    pub fn to_request(&self) -> SchemaRequest {
+    pub(crate) fn to_request(&self) -> SchemaRequest {
         let Self { schema, schema_type, references, metadata, rule_set, .. } = self.clone();
         SchemaRequest { schema, schema_type, references, metadata, rule_set, ..SchemaRequest::default() }
     }
@@ -171,6 +171,7 @@ pub struct Verdict {
 
 word_enum! {
     /// What a tag in a schema's text sits on.
+    #[non_exhaustive]
     EntityType, "an entity type" {
         /// A record, object or message.
         Record = "sr_record",

@@ -13,6 +13,7 @@ use crate::{
 
 /// Where a serializer puts the name of the schema. Deserializers read both.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum IdPlacement {
     /// The id, in front of the body.
     #[default]

@@ -29,6 +29,7 @@ impl Role {
 impl Properties {
     /// The settings as one side sees them: its converter's keys over the plain ones, and its `role`'s over those.
     #[must_use]
+    #[doc(hidden)]
     pub fn for_side(&self, side: Side, role: Role) -> Self {
         let mut merged = self.clone();
         for role in [Role::Converter, role] {

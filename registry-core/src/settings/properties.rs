@@ -45,6 +45,7 @@ impl Properties {
     }
 
     /// Sets a key without trimming the value, for a password that may end in a space.
+    #[doc(hidden)]
     pub fn set_exactly(&mut self, key: impl Into<String>, value: &str) {
         self.values.insert(key.into(), value.to_owned());
     }
@@ -67,6 +68,7 @@ impl Properties {
     }
 
     /// The value of a key, where an empty one means the same as none.
+    #[doc(hidden)]
     pub fn non_empty(&self, key: &str) -> Option<&str> {
         self.get(key).filter(|value| !value.is_empty())
     }
@@ -75,6 +77,7 @@ impl Properties {
     ///
     /// # Errors
     /// A `Config` error naming the key.
+    #[doc(hidden)]
     pub fn parsed<T: FromStr<Err: Display>>(&self, key: &str) -> Result<Option<T>> {
         let parse = |value: &str| value.parse().map_err(|cause| invalid_value(key, value, cause));
         self.non_empty(key).map(parse).transpose()
@@ -84,6 +87,7 @@ impl Properties {
     ///
     /// # Errors
     /// A `Config` error naming the key.
+    #[doc(hidden)]
     pub fn flag(&self, key: &str) -> Result<Option<bool>> {
         let parse = |value: &str| {
             value.to_ascii_lowercase().parse().map_err(|_| invalid_value(key, value, "use true or false"))
@@ -95,6 +99,7 @@ impl Properties {
     ///
     /// # Errors
     /// A `Config` error naming the key.
+    #[doc(hidden)]
     pub fn millis(&self, key: &str) -> Result<Option<Duration>> {
         Ok(self.parsed(key)?.map(Duration::from_millis))
     }

@@ -48,6 +48,7 @@ impl TlsMaterial {
     }
 
     /// The trusted certificates as PEM text.
+    #[doc(hidden)]
     pub fn trusted_pem(&self) -> String {
         certificates_to_pem(&self.trusted)
     }
@@ -64,11 +65,13 @@ impl Identity {
     }
 
     /// The chain as PEM text.
+    #[doc(hidden)]
     pub fn chain_pem(&self) -> String {
         certificates_to_pem(&self.chain)
     }
 
     /// The key as PEM text, not encrypted.
+    #[doc(hidden)]
     pub fn key_pem(&self) -> String {
         let label = match self.key {
             PrivateKeyDer::Pkcs1(_) => "RSA PRIVATE KEY",

@@ -7,7 +7,6 @@ mod registries;
 
 use std::net::SocketAddr;
 use std::num::NonZeroU32;
-use std::path::Path;
 use std::time::Duration;
 
 use axum::http::{HeaderName, HeaderValue, Method};
@@ -44,11 +43,6 @@ impl Settings {
     pub fn kafka(bootstrap_servers: &str, topic: &str, group_id: &str) -> Self {
         let keys = [(kafka::BROKERS, bootstrap_servers), (kafka::TOPIC, topic), (kafka::GROUP_ID, group_id)];
         Self::from_properties(&keys.into())
-    }
-
-    /// Keeps the log in a folder, which is created if it is missing.
-    pub fn embedded(data_dir: impl AsRef<Path>) -> Self {
-        Self::from_properties(&[(registries::DATA_DIR, data_dir.as_ref().to_string_lossy())].into())
     }
 
     /// Keeps the log in memory, so ids start at 1 each time. For tests only.

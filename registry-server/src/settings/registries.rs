@@ -11,7 +11,7 @@ use crate::http::RegistrySettings;
 use crate::log::MemoryLog;
 use crate::store::LogSettings;
 
-pub(super) const DATA_DIR: &str = "data.dir";
+const DATA_DIR: &str = "data.dir";
 pub(super) const REGISTRIES: &str = "registries";
 
 pub(crate) struct HostedSettings {

@@ -1,7 +1,6 @@
 //! `produce` and `consume`.
 
 use std::io::{BufRead, BufReader};
-use std::time::Duration;
 
 use schemawire_registry_core::blocking::wait;
 use schemawire_serde_kafka::{ByteArray, Producer, Record};

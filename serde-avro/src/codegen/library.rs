@@ -29,10 +29,10 @@ pub enum Library {
 
 impl Library {
     /// All of them.
-    pub const ALL: &[Self] = &[Self::Chrono, Self::Jiff, Self::Time, Self::RustDecimal, Self::BigDecimal, Self::Uuid];
+    const ALL: &[Self] = &[Self::Chrono, Self::Jiff, Self::Time, Self::RustDecimal, Self::BigDecimal, Self::Uuid];
 
     /// The name of the crate.
-    pub fn name(self) -> &'static str {
+    pub(super) fn name(self) -> &'static str {
         match self {
             Self::Chrono => "chrono",
             Self::Jiff => "jiff",

@@ -106,7 +106,8 @@ impl Codegen {
     pub fn registered(mut self, schema: &ResolvedSchema) -> Result<Self> {
         schema.parse::<crate::Schema>()?;
         let ResolvedSchema { registered, references } = schema;
-        let source = SchemaSource { references: registered.references.clone(), ..registered.schema.as_str().into() };
+        let source =
+            registered.references.iter().cloned().fold(SchemaSource::new(&registered.schema), SchemaSource::reference);
         self.documents.add(registered.subject.as_deref().unwrap_or_default(), &source.into(), references)?;
         Ok(self)
     }

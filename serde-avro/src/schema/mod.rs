@@ -28,12 +28,11 @@ use schemawire_registry_core::{Checks, Error, ResolvedReference, Result};
 /// How deep types may nest in a schema, whether written inside each other or chained by name.
 pub const MAX_SCHEMA_DEPTH: usize = 256;
 
-/// A parsed Avro schema: a table of [`Node`]s, indexed by [`NodeId`].
-///
-/// A named type is one node however often it is used, so a recursive type is a cycle of ids. The table holds the types
-/// that the root can reach, those from references included, in order of first use.
+/// A parsed Avro schema, for an [`Encoder`](crate::Encoder) or a [`Decoder`](crate::Decoder).
 #[derive(Clone, Debug)]
 pub struct Schema {
+    /// The types that the root can reach, those from references included, in order of first use. A named type is one
+    /// node however often it is used, so a recursive type is a cycle of ids.
     nodes: Vec<Node>,
 }
 
@@ -50,6 +49,7 @@ impl Schema {
     ///
     /// # Errors
     /// [`ErrorKind::Schema`](schemawire_registry_core::ErrorKind::Schema), naming the cause and the place.
+    #[doc(hidden)]
     pub fn parse_with(text: &str, references: &[ResolvedReference], checks: Checks) -> Result<Self> {
         let schema = Self { nodes: parse::parse(text, references, checks)? };
         if checks.new_schema {
@@ -59,27 +59,32 @@ impl Schema {
     }
 
     /// The top-level type.
+    #[doc(hidden)]
     pub fn root(&self) -> NodeId {
         NodeId(0)
     }
 
     /// Every type, in order of id.
+    #[doc(hidden)]
     pub fn nodes(&self) -> impl ExactSizeIterator<Item = (NodeId, &Node)> {
         self.nodes.iter().enumerate().map(|(index, node)| (NodeId::at(index), node))
     }
 
     /// The named type with this full name.
+    #[doc(hidden)]
     pub fn find(&self, full_name: &str) -> Option<NodeId> {
         self.nodes().find(|(_, node)| node.name().is_some_and(|name| name.full() == full_name)).map(|(id, _)| id)
     }
 
     /// The type that the default `value` has in a field of type `id`: `id` itself or, in a union, the first branch
     /// that it fits. `None` if it does not fit, which only a schema parsed without [`Checks::NEW`] allows.
+    #[doc(hidden)]
     pub fn type_of_default(&self, id: NodeId, value: &Value) -> Option<NodeId> {
         defaults::Fitting::new(self).type_of(id, value).ok().flatten()
     }
 }
 
+#[doc(hidden)]
 impl Index<NodeId> for Schema {
     type Output = Node;
 

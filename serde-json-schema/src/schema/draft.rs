@@ -4,6 +4,7 @@ use schemawire_registry_core::json::Value;
 
 /// A release of JSON Schema.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
 pub enum Draft {
     /// Draft 4.
     Draft4,

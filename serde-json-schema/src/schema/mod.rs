@@ -71,7 +71,6 @@ impl Schema {
     }
 
     /// Each subschema that has a `$ref`, with its target, unless that is a meta-schema.
-    #[doc(hidden)]
     pub fn links(&self) -> Result<Vec<(&Value, &Value)>> {
         let links = load::load(&Resolver::new(&self.documents)?, Checks::STORED)?.links.into_iter();
         Ok(links

@@ -15,6 +15,7 @@ pub struct Options {
 
 /// A form in which a serializer can send its schema.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum SchemaFormat {
     /// Without `extend` blocks, `extensions` statements and custom options other than Confluent's.
     IgnoreExtensions,

@@ -31,9 +31,9 @@ use self::symbols::Symbols;
 /// How deep messages and option values may nest in a schema, and how many parts its package may have.
 pub const MAX_NESTING: usize = 64;
 /// The longest name in a schema, with its package and the messages around it.
-pub const MAX_NAME_LENGTH: usize = 1024;
+const MAX_NAME_LENGTH: usize = 1024;
 /// The most fields, oneofs and nested messages that one compatibility check compares.
-pub const MAX_COMPARED_FIELDS: usize = 500_000;
+const MAX_COMPARED_FIELDS: usize = 500_000;
 
 /// A `.proto` file with the files that it imports. [`ParsedSchema`] has most of its methods.
 ///
@@ -135,7 +135,7 @@ impl ParsedSchema for Schema {
     const TYPE: SchemaType = SchemaType::Protobuf;
 
     fn parse(text: &str, references: &[ResolvedReference], checks: Checks) -> Result<Self> {
-        let unit = |ResolvedReference { name, origin, text }: &ResolvedReference| {
+        let unit = |ResolvedReference { name, origin, text, .. }: &ResolvedReference| {
             let file = read(text).map_err(|error| in_import(name, error))?;
             Ok(Unit { is_root: false, name: name.clone(), origin: origin.clone(), file })
         };

@@ -16,8 +16,9 @@ type Built = HashMap<String, Arc<SchemaSource>>;
 /// # Errors
 /// A `Schema` error if the file uses editions or exceeds a limit.
 pub fn schema_source(message: &MessageDescriptor) -> Result<SchemaSource> {
-    let source = file_source(&message.parent_file(), &mut Built::new())?;
-    Ok(SchemaSource { record_name: Some(message.full_name().to_owned()), ..source })
+    let mut source = file_source(&message.parent_file(), &mut Built::new())?;
+    source.record_name = Some(message.full_name().to_owned());
+    Ok(source)
 }
 
 fn file_source(file: &FileDescriptor, built: &mut Built) -> Result<SchemaSource> {
@@ -58,5 +59,7 @@ fn add_built_ins(source: &SchemaSource, built: &mut Built) -> Result<SchemaSourc
         };
         imports.push(import_once(path, built, |built| add_built_ins(&import, built))?);
     }
-    Ok(SchemaSource { imports, ..source.clone() })
+    let mut completed = source.clone();
+    completed.imports = imports;
+    Ok(completed)
 }
