@@ -79,6 +79,7 @@ impl fmt::Display for ErrorCode {
 /// The body of a refusal.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[doc(hidden)]
 pub struct ErrorBody {
     /// What clients branch on.
     pub error_code: ErrorCode,

@@ -15,7 +15,7 @@ pub use admin::{
     CleanupReport, CleanupRule, ClusterScope, ContextId, KeepReason, KeptVersion, ScopeSettings, ServerId,
     ServerVersion, Usage, VersionEntry,
 };
-pub use codes::ErrorCode;
+pub use codes::{ErrorBody, ErrorCode};
 pub use config::{CompatibilityLevel, CompatibilityPolicy, Config, Mode};
 pub use contract::{Metadata, Rule, RuleKind, RuleMode, RuleSet};
 pub use ids::{Guid, SchemaId, Version, VersionRef};
@@ -23,11 +23,7 @@ pub use schema::{
     EntityType, Reference, RegisteredSchema, SchemaEntity, SchemaRequest, SchemaTags, SchemaType, SubjectVersion,
     TagsRequest, Verdict,
 };
-#[doc(hidden)]
-pub use {
-    codes::ErrorBody,
-    subject::{DEFAULT_CONTEXT, QualifiedSubject},
-};
+pub use subject::{DEFAULT_CONTEXT, QualifiedSubject};
 
 /// Declares an enum that is spelt as the given words in JSON and in print, and parsed from them in any letter case.
 macro_rules! word_enum {

@@ -4,10 +4,12 @@ use std::borrow::Cow;
 use std::fmt;
 
 /// The context of every subject that names none.
+#[doc(hidden)]
 pub const DEFAULT_CONTEXT: &str = ".";
 
 /// A subject split into its context and its name: `:.eu:orders` is `orders` in `.eu`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[doc(hidden)]
 pub struct QualifiedSubject<'a> {
     /// The context, with its leading dot.
     pub context: &'a str,
