@@ -174,10 +174,10 @@ fn a_running_consumer_prints_each_record_as_it_comes() {
 #[ignore = "needs Kafka"]
 fn a_secret_that_is_parsed_as_a_key_is_named_only_by_its_line() {
     let (shell, topic) = orders(1);
-    shell.write("client.properties", "sasl.password=\nhunter2\nssl.key.passwordhunter2\nmax.poll.records=5");
-    for command in [format!("produce {topic} --subject orders"), format!("consume {topic} --until-end")] {
+    shell.write("client.properties", "sasl.password=\nhunter2\nssl.key.passwordhunter2\nmetric.reporters=a.B");
+    for command in [format!("produce {topic}"), format!("consume {topic} --until-end")] {
         let outcome = shell.run(&format!("{command} --config client.properties"));
-        has(&outcome.err, &["line 2", "line 3", "max.poll.records"]);
+        has(&outcome.err, &["line 2", "line 3", "metric.reporters"]);
         assert!(!outcome.err.contains("hunter2"), "{}", outcome.err);
     }
 }
