@@ -32,9 +32,6 @@ pub use schemawire_registry_core::{
     SerializerBuilder, Side, SubjectStrategy, TlsMaterial, Token, TokenProvider, TopicNameStrategy,
     TopicRecordNameStrategy, TopicWriter, TypeSchema, WriteOptions, blocking, model, schema_text,
 };
-// For the fuzz targets.
-#[doc(hidden)]
-pub use schemawire_registry_core::{Checks, Jaas, MessagePath, ParsedSchema, ReaderSchema, json};
 #[cfg(feature = "avro")]
 pub use schemawire_serde_avro as avro;
 #[cfg(feature = "json-schema")]

@@ -5,8 +5,8 @@
 use std::sync::Arc;
 
 use schemawire::json_schema::{Json, JsonOptions, Schema};
-use schemawire::{Decode, Format, MessageIndexes, ReaderSchema};
 use schemawire_fuzz::{exercise, parse, split};
+use schemawire_registry_core::{Decode, Format, MessageIndexes, ReaderSchema};
 use serde_json::Value;
 
 libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {

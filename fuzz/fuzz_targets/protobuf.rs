@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use schemawire::protobuf::{Options, Protobuf, Schema};
-use schemawire::{Decode, Format, MessageIndexes, ParsedSchema, ReaderSchema};
 use schemawire_fuzz::{exercise, parse, split};
+use schemawire_registry_core::{Decode, Format, MessageIndexes, ParsedSchema, ReaderSchema};
 use serde_json::Value;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {

@@ -4,10 +4,12 @@
 
 use std::sync::{Arc, LazyLock};
 
-use schemawire::json::{self, Syntax};
 use schemawire::json_schema::{Json, JsonOptions};
-use schemawire::{Decode, Encode, Format, Frame, Jaas, MessageIndexes, MessagePath, Properties, ReaderSchema};
 use schemawire_fuzz::reparse;
+use schemawire_registry_core::json::{self, Syntax};
+use schemawire_registry_core::{
+    Decode, Encode, Format, Frame, Jaas, MessageIndexes, MessagePath, Properties, ReaderSchema,
+};
 use serde_json::Value;
 
 type AnyJson = Json<Value>;

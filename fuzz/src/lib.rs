@@ -3,8 +3,8 @@
 mod mutate;
 
 pub use mutate::mutate_json;
-use schemawire::model::CompatibilityPolicy;
-use schemawire::{Checks, ParsedSchema};
+use schemawire_registry_core::model::CompatibilityPolicy;
+use schemawire_registry_core::{Checks, ParsedSchema};
 
 /// Cuts an input at its first two 0xFF bytes, which no UTF-8 text holds, into two texts and a payload.
 pub fn split(input: &[u8]) -> Option<(&str, &str, &[u8])> {

@@ -58,6 +58,7 @@ pub enum RecvError {
 /// A record that was not read, and why.
 #[derive(thiserror::Error)]
 #[error("the {side} at {}: {cause}", record.position)]
+#[non_exhaustive]
 pub struct Unread {
     /// Its position, bytes and headers.
     pub record: RawRecord,

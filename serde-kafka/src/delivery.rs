@@ -15,6 +15,7 @@ use crate::kafka_error;
 
 /// Where the broker put a record.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Delivered {
     /// The partition.
     pub partition: i32,

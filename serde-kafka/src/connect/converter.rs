@@ -68,7 +68,7 @@ impl Converter {
             }
             _ => {
                 let prefix = format!("{class_key}.");
-                check_keys(properties.below(&prefix).iter().map(|(key, _)| key), &prefix)?;
+                check_keys(properties, &prefix, prefix.len())?;
                 Backend::Plain(Plain::new(class, &keys, options).map_err(|error| error.context(&class_key))?)
             }
         };

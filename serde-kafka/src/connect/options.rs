@@ -56,17 +56,18 @@ impl Options {
     }
 }
 
-/// Refuses any of `keys` that we do not know. They were found below `prefix`.
-pub(super) fn check_keys<'a>(mut keys: impl Iterator<Item = &'a str>, prefix: &str) -> Result<()> {
-    match keys.find(|key| !is_registry_key(key) && !OWN_KEYS.contains(key)) {
-        Some(key) => Err(Error::config(format_args!("the setting {:?} is unknown", format!("{prefix}{key}")))),
+/// Refuses a key that starts with `prefix` and that we do not know. The first `skipped` bytes are no part of its name.
+pub(super) fn check_keys(settings: &Properties, prefix: &str, skipped: usize) -> Result<()> {
+    let is_known = |name: &str| is_registry_key(name) || OWN_KEYS.contains(&name);
+    match settings.iter().find(|(key, _)| key.starts_with(prefix) && !is_known(&key[skipped..])) {
+        Some((key, _)) => Err(Error::config(format_args!("the setting {:?} is unknown", settings.printable(key)))),
         None => Ok(()),
     }
 }
 
 /// The settings without those that a serializer would refuse as unknown.
 pub(super) fn for_serializers(properties: &Properties) -> Properties {
-    properties.iter().filter(|(key, _)| !OWN_KEYS.iter().any(|own| key.ends_with(own))).collect()
+    properties.without(|key| OWN_KEYS.iter().any(|own| key.ends_with(own)))
 }
 
 /// Which of two words a key has, in any letter case. The first is the default.

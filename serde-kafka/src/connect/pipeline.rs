@@ -89,7 +89,7 @@ impl Pipeline {
         if let Some((key, _)) =
             sink.iter().find(|(key, value)| key.starts_with("errors.") && source.get(key) != Some(value))
         {
-            return Err(Error::config(format_args!("{key} belongs in the source's settings")));
+            return Err(Error::config(format_args!("{} belongs in the source's settings", sink.printable(key))));
         }
         let topics = required(source, "topics").map_err(in_source)?.split(',').map(str::trim);
         let topics: Vec<_> = topics.filter(|topic| !topic.is_empty()).map(str::to_owned).collect();
@@ -301,7 +301,7 @@ fn names_schema(header: &Header, converters: &[Converter; 2]) -> bool {
 }
 
 fn converters(settings: &Properties) -> Result<[Converter; 2]> {
-    check_keys(settings.iter().map(|(key, _)| key).filter(|key| key.starts_with("errors.")), "")?;
+    check_keys(settings, "errors.", 0)?;
     if let Some(key) = ["transforms", "topics.regex"].into_iter().find(|key| settings.non_empty(key).is_some()) {
         return Err(Error::config(format_args!("the setting {key} is not supported")));
     }
@@ -316,7 +316,7 @@ fn required<'a>(settings: &'a Properties, key: &str) -> Result<&'a str> {
 fn client_keys(settings: &Properties, client: &str) -> Properties {
     let is_plain =
         |key: &str| !OWN_KEYS.contains(&key) && !key.starts_with("consumer.") && !key.starts_with("producer.");
-    let mut keys: Properties = settings.iter().filter(|(key, _)| is_plain(key)).collect();
+    let mut keys = settings.without(|key| !is_plain(key));
     keys.extend(settings.below(&format!("{client}.")).iter().filter(|(key, _)| !key.starts_with("override.")));
     keys.extend(settings.below(&format!("{client}.override.")).iter());
     keys
