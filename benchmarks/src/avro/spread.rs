@@ -123,10 +123,21 @@ pub fn two_threads(bench: &Bench, report: &mut Report) -> Result<()> {
 fn scale(report: &mut Report, measure: &str, work: &(dyn Fn() + Sync)) {
     let on_threads = |threads: usize| {
         Contender::batched(move |times| {
-            std::thread::scope(|scope| (0..threads).for_each(|_| _ = scope.spawn(|| (0..times).for_each(|_| work()))));
+            let run = || {
+                let _held = black_box(inherited_blocks());
+                (0..times).for_each(|_| work());
+            };
+            std::thread::scope(|scope| (0..threads).for_each(|_| _ = scope.spawn(run)));
         })
     };
     let [two, one] = race([on_threads(2), on_threads(1)]);
     let rate = |threads: usize, nanos: f64| Figure::PerSecond((threads * CALLS_OF_A_THREAD) as f64 * 1e9 / nanos);
     report.compare(measure, rate(2, two), rate(1, one), Target::Times(1.8));
+}
+
+/// A new thread frees what its parent allocated to start it, and glibc gives it those blocks again first. Two threads
+/// then often write to one cache line, and even a bare loop of allocations runs slower than on one thread.
+fn inherited_blocks() -> Vec<Vec<u8>> {
+    const CACHED_OF_A_SIZE: usize = 7;
+    (24..256).step_by(16).flat_map(|size| [size; CACHED_OF_A_SIZE]).map(Vec::with_capacity).collect()
 }
