@@ -2,14 +2,16 @@
 
 use schemawire_registry_core::{Decode, Deserializer, Encode, Format, Properties, Serializer, Side};
 use schemawire_registry_server::TestRegistry;
-use schemawire_serde_avro::{AvroSerializer, GenericAvro};
+use schemawire_serde_avro::{AvroSchema, AvroSerializer, GenericAvro};
 use schemawire_serde_json_schema::Json;
 use schemawire_serde_kafka::connect::{Converter, Data};
 use schemawire_serde_protobuf::{DynamicMessage, Protobuf};
 use tokio::runtime::Runtime;
 
 use crate::Result;
-use crate::records::{Order, Record};
+use crate::avro::Batch;
+use crate::broker::fresh_name;
+use crate::records::{Change, Order, Record};
 use crate::report::{Figure, Report, Target};
 use crate::timing::{Contender, race};
 
@@ -21,16 +23,25 @@ struct Bench {
 pub fn run(report: &mut Report) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let bench = Bench { runtime, registry: TestRegistry::start() };
-    let (serializer, avro) = (AvroSerializer::<Order>::new(&bench.registry.client())?, bench.converter("Avro")?);
-    let convert =
-        |order: &Order| bench.read(&avro, "orders", &bench.runtime.block_on(serializer.serialize("orders", order))?);
-    let orders = Order::samples().iter().map(convert).collect::<Result<Vec<_>>>()?;
-    bench.measure::<GenericAvro>("Avro", "apache-avro's Value", &orders, report)?;
-    bench.measure::<Json<serde_json::Value>>("JsonSchema", "serde_json's Value", &orders, report)?;
-    bench.measure::<Protobuf<DynamicMessage>>("Protobuf", "DynamicMessage", &orders, report)
+    bench.every_format(<Order>::NAME, &bench.samples::<Order>()?, report)?;
+    bench.every_format(<Change>::NAME, &bench.samples::<Change>()?, report)?;
+    bench.every_format(<Batch>::NAME, &bench.samples::<Batch>()?, report)
 }
 
 impl Bench {
+    fn samples<R: Record + AvroSchema>(&self) -> Result<Vec<Data>> {
+        let (serializer, avro) = (AvroSerializer::<R>::new(&self.registry.client())?, self.converter("Avro")?);
+        let topic = &fresh_name("samples");
+        let convert = |value: &R| self.read(&avro, topic, &self.runtime.block_on(serializer.serialize(topic, value))?);
+        R::samples().iter().map(convert).collect()
+    }
+
+    fn every_format(&self, input: &str, samples: &[Data], report: &mut Report) -> Result<()> {
+        self.measure::<GenericAvro>("Avro", input, samples, report)?;
+        self.measure::<Json<serde_json::Value>>("JsonSchema", input, samples, report)?;
+        self.measure::<Protobuf<DynamicMessage>>("Protobuf", input, samples, report)
+    }
+
     fn converter(&self, format: &str) -> Result<Converter> {
         let properties = Properties::from([("schema.registry.url", self.registry.url())]);
         Ok(Converter::from_properties(&properties.with("value.converter", format!("{format}Converter")), Side::Value)?)
@@ -40,37 +51,36 @@ impl Bench {
         Ok(self.runtime.block_on(converter.to_data(topic, Some(frame), &[]))?.ok_or("a frame was read as null")?)
     }
 
-    /// `format` is also the topic, and `dynamic` names the values of `F`.
-    fn measure<F>(&self, format: &str, dynamic: &str, orders: &[Data], report: &mut Report) -> Result<()>
+    fn measure<F>(&self, format: &str, input: &str, samples: &[Data], report: &mut Report) -> Result<()>
     where
         F: Encode<<F as Format>::Value> + for<'de> Decode<'de, <F as Format>::Value>,
     {
         let (runtime, client, converter) = (&self.runtime, self.registry.client(), self.converter(format)?);
         let serializer = Serializer::<F>::builder(&client).build_without_schema()?;
         let deserializer = Deserializer::<F>::builder(&client).build_without_schema()?;
-        let (mut frames, mut values) = (Vec::new(), Vec::new());
-        for order in orders {
-            let frame = runtime.block_on(converter.to_bytes(format, Some(order)))?.payload.unwrap_or_default();
-            let value = runtime.block_on(deserializer.deserialize(format, &frame))?;
-            let again = runtime.block_on(serializer.serialize(format, &value))?;
-            if self.read(&converter, format, &again)?.value != order.value {
-                return Err(format!("{dynamic} and the {format} converter give different values").into());
+        let (topic, mut frames, mut values) = (&fresh_name(format), Vec::new(), Vec::new());
+        for sample in samples {
+            let frame = runtime.block_on(converter.to_bytes(topic, Some(sample)))?.payload.unwrap_or_default();
+            let value = runtime.block_on(deserializer.deserialize(topic, &frame))?;
+            let again = runtime.block_on(serializer.serialize(topic, &value))?;
+            if self.read(&converter, topic, &again)?.value != sample.value {
+                return Err(format!("the {format} converter gives another value for {input}").into());
             }
             frames.push(frame);
             values.push(value);
         }
         let mut row = |direction: &str, times: [f64; 2]| {
-            let [ours, plain] = times.map(|nanos| Figure::PerSecond(1e9 / nanos));
-            report.compare(&format!("{format}: {direction} / ours with {dynamic}"), ours, plain, Target::None);
+            let [ours, plain] = times.map(Figure::Nanos);
+            report.compare(&format!("{format}: {direction} / our dynamic value: {input}"), ours, plain, Target::None);
         };
         let reading = race([
-            Contender::awaiting(runtime, &frames, |frame| converter.to_data(format, Some(frame), &[])),
-            Contender::awaiting(runtime, &frames, |frame| deserializer.deserialize(format, frame)),
+            Contender::awaiting(runtime, &frames, |frame| converter.to_data(topic, Some(frame), &[])),
+            Contender::awaiting(runtime, &frames, |frame| deserializer.deserialize(topic, frame)),
         ]);
         row("to a Connect value", reading);
         let writing = race([
-            Contender::awaiting(runtime, orders, |order| converter.to_bytes(format, Some(order))),
-            Contender::awaiting(runtime, &values, |value| serializer.serialize(format, value)),
+            Contender::awaiting(runtime, samples, |sample| converter.to_bytes(topic, Some(sample))),
+            Contender::awaiting(runtime, &values, |value| serializer.serialize(topic, value)),
         ]);
         row("back to bytes", writing);
         Ok(())

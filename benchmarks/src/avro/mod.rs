@@ -25,7 +25,8 @@ use crate::records::{Change, Order, Payment, Record};
 use crate::report::Report;
 use by_hand::ByHand;
 use case::Case;
-use inputs::{Attachment, Batch, Journal, Reply, Series, Trade};
+pub use inputs::Batch;
+use inputs::{Attachment, Journal, Reply, Series, Trade};
 use table::{Measure, Table};
 use wide::Wide;
 
