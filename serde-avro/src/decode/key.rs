@@ -1,5 +1,8 @@
 //! The keys of maps, which are strings on the wire and may be integers, enums or newtypes in Rust.
 
+use std::fmt::Display;
+use std::str::FromStr;
+
 use schemawire_registry_core::{Error, Result};
 use serde::de::value::BorrowedStrDeserializer;
 use serde::de::{Deserializer, Visitor};
@@ -7,10 +10,19 @@ use serde::forward_to_deserialize_any;
 
 pub(super) struct KeyReader<'de>(pub(super) &'de str);
 
+impl KeyReader<'_> {
+    /// Only the usual spelling counts, or the entries of `1`, `01` and `+1` would silently become one.
+    fn integer<T: FromStr<Err: Display> + itoa::Integer>(&self) -> Result<T> {
+        let number = self.0.parse().map_err(|cause| Error::data(format_args!("invalid key: {cause}")))?;
+        let is_usual = itoa::Buffer::new().format(number) == self.0;
+        if is_usual { Ok(number) } else { Err(Error::data("invalid key: it has a plus sign or a leading zero")) }
+    }
+}
+
 macro_rules! parse_integers {
     ($($method:ident => $visit:ident,)*) => {$(
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-            visitor.$visit(self.0.parse().map_err(|cause| Error::data(format_args!("invalid key: {cause}")))?)
+            visitor.$visit(self.integer()?)
         }
     )*};
 }

@@ -9,7 +9,7 @@ use crate::decode::{FromAvro, Input, Meaning, Node, Token, ValueReader};
 use crate::encode::{MapWriter, SequenceWriter, ToAvro, ValueWriter};
 use crate::label::{Class, Form};
 use crate::logical::temporal::Temporal;
-use crate::logical::{unreadable, with_text};
+use crate::logical::with_text;
 use crate::schema::LogicalType;
 
 /// apache-avro's [`Value`], owned or borrowed, for an [`Encoder`](crate::Encoder) or a [`Decoder`](crate::Decoder).
@@ -95,6 +95,11 @@ impl ToAvro for Generic<&Value> {
 
 /// Writes a count in the schema's unit, which may not be the value's.
 fn write_time(writer: ValueWriter<'_, '_>, count: i64, logical: LogicalType) -> Result<()> {
+    if matches!(logical, LogicalType::TimeMillis | LogicalType::TimeMicros)
+        && Temporal::of(logical).and_then(|time| time.moment(count)).is_none()
+    {
+        return Err(Error::data(format_args!("the {} {count} is not within a day", logical.keyword())));
+    }
     let is_union = writer.op.as_union().is_some_and(|union| union.candidates(Class::Formatted).len() > 0);
     let class = if is_union { Class::Formatted } else { Class::Long };
     writer.out.write_as(writer.op, class, |to| match Temporal::of(logical).zip(to.op.temporal()) {
@@ -152,9 +157,8 @@ fn read_other_value<'p>(input: &mut Input<'p, '_>, node: &'p Node) -> Result<Val
         match (token.meaning(node)?, &token) {
             (Some(Meaning::Decimal(decimal)), _) => return Ok(Value::BigDecimal(decimal.to_big())),
             (Some(Meaning::Uuid(uuid)), _) => return Ok(Value::Uuid(uuid)),
-            (_, Token::Text(text)) => {
-                return Uuid::try_parse(text).map(Value::Uuid).map_err(|cause| unreadable(text, "a UUID", cause));
-            }
+            // Other writers check no such string, and an empty one is a common default.
+            (_, Token::Text(text)) => return Ok(Uuid::try_parse(text).map_or_else(|_| (*text).into(), Value::Uuid)),
             _ => {}
         }
     }

@@ -35,12 +35,19 @@ impl<'p> Output<'p> {
     pub(crate) fn integer(&mut self, op: &'p Op, value: i128, class: Class) -> Result<()> {
         self.write_as(op, class, |to| {
             let (out, op) = (to.out, to.op);
+            // JSON spells a large floating-point number as an integer.
+            let may_round = out.style != Style::Typed;
             let written = match op {
                 Op::Int(_) => i32::try_from(value).map(|value| wire::put_long(&mut out.bytes, value.into())),
                 Op::Long(_) => i64::try_from(value).map(|value| wire::put_long(&mut out.bytes, value)),
                 Op::Byte => u8::try_from(value).map(|value| out.bytes.push(value)),
-                Op::Float => return out.append(&(value as f32).to_le_bytes()),
-                Op::Double => return out.append(&(value as f64).to_le_bytes()),
+                Op::Float if may_round || value as f32 as i128 == value => {
+                    return out.append(&(value as f32).to_le_bytes());
+                }
+                Op::Double if may_round || value as f64 as i128 == value => {
+                    return out.append(&(value as f64).to_le_bytes());
+                }
+                Op::Float | Op::Double => return Err(out.mismatch(op, format_args!("{value}, which it would round"))),
                 Op::Capture => return out.append(itoa::Buffer::new().format(value).as_bytes()),
                 Op::Rescaled(held, op) => return out.rescaled_integer(*held, op, value, class),
                 _ => return out.number_as_decimal(op, &value, class),
@@ -163,10 +170,9 @@ impl<'p> Output<'p> {
     pub(crate) fn unscaled_decimal(&mut self, op: &'p Op, unscaled: &[u8]) -> Result<()> {
         match (op, op.logical()) {
             (Op::Binary(label), Some(logical @ LogicalType::Decimal { .. })) => {
-                if label.form.size().is_none_or(|size| size == unscaled.len()) {
-                    return self.binary(op, unscaled);
-                }
-                Decimal::from_bytes(unscaled, logical)?.append(&mut self.bytes, logical, label.form.size())
+                let start = self.bytes.len();
+                Decimal::from_bytes(unscaled, logical)?.append(&mut self.bytes, logical, label.form.size())?;
+                self.close_binary(label, start)
             }
             _ => Err(self.mismatch(op, "decimal")),
         }

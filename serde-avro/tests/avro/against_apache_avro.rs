@@ -97,8 +97,8 @@ impl Generator {
         let count = self.random.usize(..if depth < 6 { 4 } else { 1 });
         match (&schema[id].kind, schema[id].logical) {
             (_, Some(LogicalType::Date)) => Value::Date(self.long() as i32),
-            (_, Some(LogicalType::TimeMillis)) => Value::TimeMillis(self.long() as i32),
-            (_, Some(LogicalType::TimeMicros)) => Value::TimeMicros(self.long()),
+            (_, Some(LogicalType::TimeMillis)) => Value::TimeMillis(self.long().rem_euclid(86_400_000) as i32),
+            (_, Some(LogicalType::TimeMicros)) => Value::TimeMicros(self.long().rem_euclid(86_400_000_000)),
             (_, Some(LogicalType::TimestampMillis)) => Value::TimestampMillis(self.long()),
             (_, Some(LogicalType::TimestampNanos)) => Value::TimestampNanos(self.long()),
             (_, Some(LogicalType::LocalTimestampMicros)) => Value::LocalTimestampMicros(self.long()),

@@ -76,3 +76,22 @@ fn apache_values_are_converted_to_the_schemas_unit_and_branch() {
     assert_refused(write(Apache::Date(1)), "has no exact value");
     assert_refused(write(Apache::Union(3, Apache::Null.into())), "found the branch 3");
 }
+
+#[test]
+fn a_dynamic_decimal_or_time_must_be_within_its_type() {
+    let money = r#"{"type":"bytes","logicalType":"decimal","precision":3,"scale":2}"#;
+    let unscaled = |bytes: &[u8]| Generic(Apache::Decimal(apache_avro::Decimal::new(bytes).unwrap()));
+    assert_eq!(encode(money, &unscaled(&[0x03, 0xE7])).unwrap(), hex("04 03E7"));
+    assert_refused(encode(money, &unscaled(&[0x03, 0xE8])), "10.00 has too many digits for decimal(3, 2)");
+    let time = r#"{"type":"int","logicalType":"time-millis"}"#;
+    assert!(encode(time, &Generic(Apache::TimeMillis(86_399_999))).is_ok());
+    for count in [-1, 86_400_000] {
+        assert_refused(encode(time, &Generic(Apache::TimeMillis(count))), "is not within a day");
+    }
+}
+
+#[test]
+fn a_uuid_string_that_is_no_uuid_is_read_as_the_string() {
+    let read: Generic = decode(r#"{"type":"string","logicalType":"uuid"}"#, b"\x08junk").unwrap();
+    assert_eq!(read.0, Apache::String("junk".into()));
+}

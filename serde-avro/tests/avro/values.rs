@@ -182,3 +182,22 @@ fn resolved(text: &str) -> impl Fn(serde_json::Value) -> apache_avro::types::Val
     let schema = apache_avro::Schema::parse_str(text).unwrap();
     move |json| apache_avro::types::Value::try_from(json).unwrap().resolve(&schema).unwrap()
 }
+
+#[test]
+fn an_integer_becomes_a_floating_point_number_only_if_that_is_exact() {
+    assert_eq!(encode(r#""float""#, &16_777_216).unwrap(), 16_777_216_f32.to_le_bytes());
+    assert_refused(encode(r#""float""#, &16_777_217), "16777217, which it would round");
+    assert_refused(encode(r#""double""#, &i64::MAX), "which it would round");
+    assert_refused(encode(r#"["int","double"]"#, &9_007_199_254_740_993_i64), "9007199254740993");
+    assert_eq!(encode(r#""float""#, &serde_json::json!(16_777_217)).unwrap(), 16_777_216_f32.to_le_bytes());
+}
+
+#[test]
+fn keys_that_would_merge_as_integers_are_refused() {
+    let map = r#"{"type":"map","values":"int"}"#;
+    for key in ["01", "+1", "-0"] {
+        let bytes = encode(map, &BTreeMap::from([("1", 1), (key, 2)])).unwrap();
+        assert_refused(decode::<BTreeMap<i32, i32>>(map, &bytes), "a plus sign or a leading zero");
+    }
+    assert_wire(map, BTreeMap::from([(-1, 1), (0, 2)]), "04 042d31 02 0230 04 00");
+}
