@@ -12,11 +12,15 @@ const MAX_SCALE: u64 = 2_000;
 pub(super) const MAX_BYTES: u64 = 1_000;
 
 pub(super) fn bounded(decimal: BigDecimal) -> Result<BigDecimal> {
+    check(&decimal).map(|()| decimal)
+}
+
+pub(super) fn check(decimal: &BigDecimal) -> Result<()> {
     let (unscaled, scale) = decimal.as_bigint_and_scale();
     if scale.unsigned_abs() > MAX_SCALE || unscaled.bits() > MAX_BYTES * 8 {
         return Err(Error::data(format_args!("a decimal may have {MAX_BYTES} bytes, and a scale of ±{MAX_SCALE}")));
     }
-    Ok(decimal)
+    Ok(())
 }
 
 pub(super) fn from_unscaled(bytes: &[u8], scale: i64) -> Result<BigDecimal> {

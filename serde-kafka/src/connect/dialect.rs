@@ -1,5 +1,6 @@
 //! A registry format as a converter uses it. Choosing schemas, caching and framing stay with the serializers.
 
+use std::borrow::Cow;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
@@ -116,7 +117,8 @@ pub(super) struct Registered<D: Dialect> {
     pub deserializer: Deserializer<Dynamic<D>>,
     builder: SerializerBuilder<Dynamic<D>>,
     pub options: Options,
-    by_schema: PerSchema<Serializer<Dynamic<D>>>,
+    /// With whether the schema has defaults.
+    by_schema: PerSchema<(Serializer<Dynamic<D>>, bool)>,
     by_text: Cache<String, Serializer<Dynamic<D>>>,
 }
 
@@ -131,11 +133,12 @@ impl<D: Dialect> Registered<D> {
     }
 
     pub async fn write(&self, topic: &str, Data { schema, value }: &Data) -> Result<Serialized> {
-        let serializer = self.by_schema.get(schema, || {
+        let (serializer, has_defaults) = self.by_schema.get(schema, || {
             let text = D::export(schema, &self.options)?;
             let build = || self.builder.clone().build_with_schema(&text);
-            self.by_text.try_get_with_by_ref(&text, build).map_err(Arc::unwrap_or_clone)
+            Ok((self.by_text.try_get_with_by_ref(&text, build).map_err(Arc::unwrap_or_clone)?, schema.has_defaults()))
         })?;
-        serializer.serialize_record(topic, Some(value)).await
+        let value = if has_defaults { schema.with_defaults(value) } else { Cow::Borrowed(value) };
+        serializer.serialize_record(topic, Some(&value)).await
     }
 }

@@ -8,6 +8,7 @@ mod avro;
 mod converter;
 mod dead_letters;
 mod decimal;
+mod defaults;
 mod dialect;
 mod export;
 mod json;

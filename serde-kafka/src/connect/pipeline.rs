@@ -37,6 +37,13 @@ pub struct Message {
     pub timestamp: Option<i64>,
 }
 
+impl Message {
+    /// A message with no key, value, headers or timestamp, with which to test a transform.
+    pub fn new(source: Position, topic: impl Into<String>) -> Self {
+        Self { source, topic: topic.into(), key: None, value: None, headers: Vec::new(), timestamp: None }
+    }
+}
+
 /// What became of the records that a run has finished with.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]

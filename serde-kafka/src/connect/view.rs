@@ -13,6 +13,10 @@ use super::schema::{Id, Node};
 use super::value::narrow;
 use super::{Field, TimeUnit, Type, Value, decimal};
 
+/// The names of branches that say nothing but their type.
+const TYPE_WORDS: [&str; 10] =
+    ["boolean", "int", "long", "float", "double", "string", "bytes", "array", "map", "struct"];
+
 /// The schemas that values are written with.
 #[derive(Clone, Copy)]
 pub(super) struct Target<'a> {
@@ -74,6 +78,11 @@ impl<'a> Target<'a> {
             (Type::Null | Type::Optional(_), Value::Null) => View::Null,
             (Type::Optional(inner), _) => return self.view(*inner, value),
             (Type::Union(branches), _) => return self.branch(branches, value),
+            (Type::Struct(_), Value::Union(name, _))
+                if self.nodes[id].notes.name.is_some() && !self.answers_to(id, name) =>
+            {
+                return Err(no_such_branch(name));
+            }
             (_, Value::Union(_, inner)) => return self.view(id, inner),
             (Type::Boolean, Value::Boolean(value)) => View::Boolean(*value),
             (Type::Int8, Value::Integer(number)) => View::Integer(narrow::<i8>((*number).into())?.into()),
@@ -113,6 +122,7 @@ impl<'a> Target<'a> {
                 View::Decimal(Cow::Owned(decimal::rescaled(number, *scale)?))
             }
             (Type::Decimal { .. } | Type::VariableDecimal, Value::Decimal(number)) => {
+                decimal::check(number)?;
                 View::Decimal(Cow::Borrowed(number))
             }
             (Type::Decimal { scale, .. }, Value::Integer(number)) => {
@@ -138,7 +148,12 @@ impl<'a> Target<'a> {
         }
     }
 
-    /// The branch that the value names, or else the only one that it fits.
+    /// Whether a branch of this name may be written as this type. Shape alone would turn `Refunded` into `Paid`.
+    fn answers_to(self, id: Id, name: &str) -> bool {
+        TYPE_WORDS.contains(&name) || is_namesake(name, self.nodes[id].branch_name())
+    }
+
+    /// The branch that the value names, or else the only one that it fits and whose name does not contradict its own.
     fn branch(self, branches: &'a [Field<Id>], value: &'a Value) -> Result<View<'a>> {
         let (name, value) = if let Value::Union(name, inner) = value { (Some(name), &**inner) } else { (None, value) };
         if let Some(position) = branches.iter().position(|branch| Some(&branch.name) == name) {
@@ -148,7 +163,14 @@ impl<'a> Target<'a> {
             Ok(View::Struct(members)) => members.unlisted.is_empty(),
             view => view.is_ok(),
         };
-        let mut fitting = branches.iter().enumerate().filter(fits);
+        let may_be_meant = |(_, branch): &(usize, &Field<Id>)| {
+            name.is_none_or(|name| is_namesake(name, &branch.name) || self.answers_to(branch.schema, name))
+        };
+        let mut candidates = branches.iter().enumerate().filter(may_be_meant).peekable();
+        if let (Some(name), None) = (name, candidates.peek()) {
+            return Err(no_such_branch(name));
+        }
+        let mut fitting = candidates.filter(fits);
         match (fitting.next(), fitting.next()) {
             (Some((position, branch)), None) => Ok(View::Branch(position, branch, value)),
             (Some((_, first)), Some((_, second))) => Err(Error::data(format_args!(
@@ -160,9 +182,8 @@ impl<'a> Target<'a> {
     }
 
     fn members(self, fields: &'a [Field<Id>], given: &'a [(Arc<str>, Value)]) -> Result<Members<'a>> {
-        if fields.len() <= given.len() && fields.iter().zip(given).all(|(field, (name, _))| field.name == *name) {
-            let unlisted = given[fields.len()..].iter().collect();
-            return Ok(Members { target: self, fields, given, rearranged: Vec::new(), unlisted });
+        if is_in_order(fields, given) {
+            return Ok(Members { target: self, fields, given, rearranged: Vec::new(), unlisted: Vec::new() });
         }
         let mut by_name = HashMap::with_capacity(given.len());
         if let Some((name, _)) = given.iter().find(|(name, value)| by_name.insert(&**name, value).is_some()) {
@@ -190,6 +211,21 @@ impl<'a> Target<'a> {
 /// A format's schema and ours are mapped to each other, so only a fault of ours leads here.
 pub(super) fn out_of_step() -> Error {
     Error::schema("the value does not follow the format's schema")
+}
+
+/// Whether a struct has exactly these fields, in their order.
+pub(super) fn is_in_order(fields: &[Field<Id>], given: &[(Arc<str>, Value)]) -> bool {
+    fields.len() == given.len() && fields.iter().zip(given).all(|(field, (name, _))| field.name == *name)
+}
+
+fn no_such_branch(name: &str) -> Error {
+    Error::data(format_args!("the schema has no branch {name:?}"))
+}
+
+/// Formats differ in namespaces and letter case: `shop.Paid` in Avro is `paid` in a `oneof`.
+fn is_namesake(left: &str, right: &str) -> bool {
+    let simple = |name| str::rsplit(name, '.').next().unwrap_or(name);
+    simple(left).eq_ignore_ascii_case(simple(right))
 }
 
 pub(super) fn missing_field(name: &str) -> Error {

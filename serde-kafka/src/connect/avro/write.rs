@@ -34,6 +34,12 @@ impl ToAvro for Written<'_> {
         match (mapping.target.view(id.index(), value)?, &node.kind) {
             (View::Null, _) => ().write(out),
             (View::Boolean(value), _) => value.write(out),
+            (View::Integer(count), _) if node.logical == Some(LogicalType::TimeMillis) => {
+                Generic(Datum::TimeMillis(narrow(count)?)).write(out)
+            }
+            (View::Integer(count), _) if node.logical == Some(LogicalType::TimeMicros) => {
+                Generic(Datum::TimeMicros(narrow(count)?)).write(out)
+            }
             (View::Integer(number), Kind::Int) => narrow::<i32>(number)?.write(out),
             (View::Integer(number), _) => narrow::<i64>(number)?.write(out),
             (View::Float32(number), _) => number.write(out),
@@ -52,6 +58,9 @@ impl ToAvro for Written<'_> {
             (View::Struct(members), Kind::Record(record)) => out.record(
                 record.fields.iter().zip(members.closed()?).map(|(field, (_, value))| inner(field.schema, value)),
             ),
+            (View::Branch(_, branch, Value::Null), _) => {
+                Err(Error::data("Avro cannot tell a branch that holds null from the others").in_field(&branch.name))
+            }
             (View::Branch(chosen, _, value), Kind::Record(record)) => {
                 let values = (0..).map(|position| if position == chosen { value } else { &Value::Null });
                 out.record(record.fields.iter().zip(values).map(|(field, value)| inner(field.schema, value)))

@@ -89,7 +89,7 @@ impl<'a> Importer<'a> {
         let is_null = |choice: &&'a Json| type_words(self.follow(choice)) == ["null"];
         let (nulls, others): (Vec<_>, Vec<_>) = choices.unwrap_or_default().iter().partition(is_null);
         let is_optional = !nulls.is_empty() || words.len() > 1 && words.contains(&"null");
-        if is_optional && others.len() == 1 {
+        if is_optional && others.len() == 1 && text(others[0], FIELD_NAME).is_none() {
             self.nodes[id].kind = Type::Optional(self.place(others[0]));
             return Ok(());
         }

@@ -1,6 +1,7 @@
 //! Converters, against our own registry.
 
 mod avro;
+mod exactness;
 mod json;
 mod protobuf;
 mod round_trips;
