@@ -24,7 +24,7 @@
 pub mod testing;
 
 pub use schemawire_registry_core::{
-    Builder, CacheStats, Cleanup, Client, ClientBuilder, ClientStats, ContextStrategy, Decode,
+    Builder, Built, CacheStats, Cleanup, Client, ClientBuilder, ClientStats, ContextStrategy, Decode,
     DefaultReferenceSubjectStrategy, Deleted, Deserializer, DeserializerBuilder, Encode, Error, ErrorKind, Format,
     Frame, FramingError, IdHeader, IdPlacement, Identity, Import, Listing, MessageIndexes, OAuthClientCredentials,
     Properties, QualifiedReferenceSubjectStrategy, ReadOptions, RecordNameStrategy, ReferenceSubjectStrategy,

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use schemawire_registry_core::{Checks, ParsedSchema, describe_mismatch};
-pub use schemawire_registry_server::TestRegistry;
+pub use schemawire_registry_server::{Settings, TestRegistry};
 
 use crate::{Error, Result, TypeSchema, schema_text};
 

@@ -36,7 +36,7 @@ pub use error::{Error, ErrorKind, Result};
 pub use format::{Decode, Encode, Format, TypeSchema, schema_text};
 pub use framing::{Frame, FramingError, MessageIndexes, SchemaKey, Side};
 pub use references::ResolvedReference;
-pub use selection::{Builder, DeserializerBuilder, IdPlacement, SerializerBuilder};
+pub use selection::{Builder, Built, DeserializerBuilder, IdPlacement, SerializerBuilder};
 pub use serializer::{IdHeader, Serialized, Serializer, TopicWriter};
 pub use settings::{Identity, Properties, TlsMaterial};
 pub use source::{Import, SchemaSource};

@@ -220,6 +220,8 @@ impl Client {
     }
 
     /// Sets the fields that `config` has, and keeps the others. Returns the result.
+    ///
+    /// To clear a field, call [`delete_config`](Self::delete_config), which returns the old config, and set the rest again.
     pub async fn set_config(&self, scope: Option<&str>, config: &Config) -> Result<Config> {
         // This one route calls the level `compatibility`.
         let mut body = json!(Config { compatibility_level: None, ..config.clone() });

@@ -26,17 +26,17 @@ pub struct Builder<F: Format, T> {
     built: PhantomData<fn() -> T>,
 }
 
-mod sealed {
-    use super::{Builder, Format, Result, Role, SchemaSource};
+/// What a [`Builder`] builds: a [`Serializer`] or a [`Deserializer`]. It is the bound for code that sets up either.
+pub trait Built<F: Format>: Sized {
+    #[doc(hidden)]
+    const ROLE: Role;
 
-    /// What a [`Builder`] builds. The flag beside the schema says whether it was derived.
-    pub trait Built<F: Format>: Sized {
-        const ROLE: Role;
-        fn build(builder: Builder<F, Self>, schema: Option<(SchemaSource, bool)>) -> Result<Self>;
-    }
+    /// The flag beside the schema says whether it was derived.
+    #[doc(hidden)]
+    fn build(builder: Builder<F, Self>, schema: Option<(SchemaSource, bool)>) -> Result<Self>;
 }
 
-impl<F: Format> sealed::Built<F> for Serializer<F> {
+impl<F: Format> Built<F> for Serializer<F> {
     const ROLE: Role = Role::Serializer;
 
     fn build(builder: Builder<F, Self>, schema: Option<(SchemaSource, bool)>) -> Result<Self> {
@@ -52,7 +52,7 @@ impl<F: Format> sealed::Built<F> for Serializer<F> {
     }
 }
 
-impl<F: Format> sealed::Built<F> for Deserializer<F> {
+impl<F: Format> Built<F> for Deserializer<F> {
     const ROLE: Role = Role::Deserializer;
 
     fn build(builder: Builder<F, Self>, schema: Option<(SchemaSource, bool)>) -> Result<Self> {
@@ -67,7 +67,7 @@ impl<F: Format> sealed::Built<F> for Deserializer<F> {
     }
 }
 
-impl<F: Format, T: sealed::Built<F>> Builder<F, T> {
+impl<F: Format, T: Built<F>> Builder<F, T> {
     pub(crate) fn new(client: &Client) -> Self {
         Self {
             client: client.clone(),

@@ -10,7 +10,7 @@ mod rules;
 mod settings;
 mod writing;
 
-pub use builder::{Builder, DeserializerBuilder, SerializerBuilder};
+pub use builder::{Builder, Built, DeserializerBuilder, SerializerBuilder};
 pub use mismatch::describe_mismatch;
 pub(crate) use reading::ReadSelection;
 pub use settings::IdPlacement;
