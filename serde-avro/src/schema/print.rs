@@ -104,7 +104,12 @@ impl<'a> Printer<'a> {
         }
         members.extend(self.properties(&node.properties, node.logical));
         if let Some(name) = node.name() {
-            let aliases = node.aliases().iter().map(|alias| (alias.full(), relative(alias, name.namespace())));
+            let shown = |alias: &Name| match (alias.namespace(), name.namespace()) {
+                // Without the dot, it would be read as an alias in the type's own namespace.
+                ("", own) if !own.is_empty() => format!(".{alias}"),
+                (_, own) => relative(alias, own).to_owned(),
+            };
+            let aliases = node.aliases().iter().map(|alias| (alias.full(), shown(alias)));
             members.extend(self.aliases(aliases.collect()));
         }
         if members.len() == 1 { node.kind.keyword().into() } else { Value::Object(members) }
@@ -128,12 +133,12 @@ impl<'a> Printer<'a> {
             ("order", order.map(Value::from)),
         ];
         let reserved = reserved.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?)));
-        let aliases = self.aliases(field.aliases.iter().map(|alias| (alias.as_str(), alias.as_str())).collect());
+        let aliases = self.aliases(field.aliases.iter().map(|alias| (alias.as_str(), alias.clone())).collect());
         Value::object(reserved.chain(aliases).chain(self.properties(&field.properties, None)))
     }
 
     /// Each alias comes as the name to sort by and the name to print.
-    fn aliases(&self, mut aliases: Vec<(&str, &str)>) -> Option<(String, Value)> {
+    fn aliases(&self, mut aliases: Vec<(&str, String)>) -> Option<(String, Value)> {
         if matches!(self.style, Style::Normalized | Style::Comparable) {
             aliases.sort_by(|left, right| java_order(left.0, right.0));
         }

@@ -76,6 +76,17 @@ fn normalizing_keeps_a_default_that_fits_a_later_branch() {
 }
 
 #[test]
+fn an_alias_without_a_namespace_stays_without_one() {
+    let schema = parse(r#"{"type":"fixed","name":"shop.F","size":1,"aliases":["old.G","H",".J"]}"#);
+    let expected =
+        |aliases| format!(r#"{{"type":"fixed","name":"F","namespace":"shop","size":1,"aliases":{aliases}}}"#);
+    assert_eq!(schema.stored_text(), expected(r#"["old.G","H",".J"]"#));
+    let normalized = schema.normalized_text().unwrap();
+    assert_eq!(normalized, expected(r#"[".J","old.G","H"]"#));
+    assert_eq!(parse(&normalized).normalized_text().unwrap(), normalized);
+}
+
+#[test]
 fn tags_are_added_listed_and_removed() {
     let tags = |entity_type, path: &str| SchemaTags {
         schema_entity: SchemaEntity { entity_path: path.to_owned(), entity_type },
