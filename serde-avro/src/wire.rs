@@ -6,7 +6,12 @@ const CONTINUATIONS: u64 = 0x8080_8080_8080_8080;
 /// Appends an `int` or a `long`.
 #[inline]
 pub(crate) fn put_long(out: &mut Vec<u8>, value: i64) {
-    put_unsigned(out, ((value << 1) ^ (value >> 63)) as u64);
+    put_unsigned(out, zigzag(value));
+}
+
+#[inline]
+fn zigzag(value: i64) -> u64 {
+    ((value << 1) ^ (value >> 63)) as u64
 }
 
 /// Appends a length, a count or an index.
@@ -25,7 +30,7 @@ pub(crate) fn put_bytes(out: &mut Vec<u8>, bytes: &[u8]) {
 /// [`put_long`], if it fits a word and `out` need not grow. With no call in it, its caller saves no registers.
 #[inline]
 pub(crate) fn try_put_long(out: &mut Vec<u8>, value: i64) -> bool {
-    let zigzag = ((value << 1) ^ (value >> 63)) as u64;
+    let zigzag = zigzag(value);
     let fits = out.capacity() - out.len() >= 8 && zigzag >> 56 == 0;
     if fits {
         put_unsigned(out, zigzag);

@@ -4,7 +4,7 @@ use schemawire_registry_core::json::{self, Number, Object, Syntax, Value};
 use schemawire_registry_core::{Error, Result};
 
 use super::{AvroJson, PlainJson};
-use crate::encode::{MapWriter, Op, SequenceWriter, Style, ToAvro, ValueWriter};
+use crate::encode::{Op, SequenceWriter, Style, ToAvro, ValueWriter};
 use crate::label::Class;
 use crate::schema::LogicalType;
 
@@ -62,7 +62,7 @@ fn write_object(writer: ValueWriter<'_, '_>, members: &Object) -> Result<()> {
     // As in Java, a record's default may have members that are not its fields.
     let ignores_unknown = writer.out.style == Style::Default;
     let known: Vec<_> = members.iter().filter(|(name, _)| !ignores_unknown || writer.accepts_key(name)).collect();
-    MapWriter::write_all(writer, known.into_iter().map(|(name, value)| (name, JsonNode(value))))
+    writer.map(known.into_iter().map(|(name, value)| Ok((&**name, JsonNode(value)))))
 }
 
 fn write_value(writer: ValueWriter<'_, '_>, value: &Value, style: Style) -> Result<()> {

@@ -6,7 +6,7 @@ use uuid::Uuid;
 
 use crate::Schema;
 use crate::decode::{FromAvro, Input, Meaning, Node, Token, ValueReader};
-use crate::encode::{MapWriter, SequenceWriter, ToAvro, ValueWriter};
+use crate::encode::{Op, SequenceWriter, ToAvro, ValueWriter};
 use crate::label::{Class, Form};
 use crate::logical::temporal::Temporal;
 use crate::logical::with_text;
@@ -67,27 +67,18 @@ impl ToAvro for Generic<&Value> {
             }
             Value::Map(entries) => {
                 let op = op.as_union().and_then(|union| union.named("map")).map_or(op, |branch| out.select(branch));
-                out.write_as(op, Class::Map, |to| {
-                    MapWriter::write_all(to, entries.iter().map(|(k, v)| (k, Generic(v))))
-                })
+                out.write_as(op, Class::Map, |to| to.map(entries.iter().map(|(k, v)| Ok((&**k, Generic(v))))))
             }
             Value::Record(fields) => {
-                out.write_as(op, Class::Map, |to| MapWriter::write_all(to, fields.iter().map(|(k, v)| (k, Generic(v)))))
+                out.write_as(op, Class::Map, |to| to.map(fields.iter().map(|(k, v)| Ok((&**k, Generic(v))))))
             }
             Value::Union(_, value) if matches!(**value, Value::Union(..)) => {
                 Err(out.mismatch(op, "a union in a union"))
             }
             Value::Union(index, value) => {
                 // With one type to choose from, the index adds nothing and may be that of another version.
-                let op = match op.rival_branches() {
-                    Some(branches) => {
-                        let unknown = || out.mismatch(op, format_args!("the branch {index}"));
-                        let branch = branches.get(*index as usize).ok_or_else(unknown)?;
-                        out.select(branch)
-                    }
-                    None => op,
-                };
-                Generic(&**value).write(out.writer(op))
+                let writer = out.writer(op);
+                Generic(&**value).write(if let Op::Union(_) = op { writer.branch(*index as usize)? } else { writer })
             }
         }
     }

@@ -193,15 +193,6 @@ impl<'a, 'p> MapWriter<'a, 'p> {
         }))
     }
 
-    pub(crate) fn write_all<'k>(
-        writer: ValueWriter<'a, 'p>,
-        mut entries: impl ExactSizeIterator<Item = (&'k String, impl ToAvro)>,
-    ) -> Result<()> {
-        let mut map = Self::open(writer, Some(entries.len()))?;
-        entries.try_for_each(|(key, value)| map.entry(key, &value))?;
-        map.finish()
-    }
-
     #[inline]
     pub(super) fn entry(&mut self, key: &str, value: &impl ToAvro) -> Result<()> {
         match &mut self.0 {

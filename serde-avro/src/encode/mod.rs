@@ -12,7 +12,8 @@ mod union;
 use schemawire_registry_core::Result;
 use serde::Serialize;
 
-pub(crate) use collection::{MapWriter, SequenceWriter};
+use collection::MapWriter;
+pub(crate) use collection::SequenceWriter;
 pub(crate) use output::{Output, Style};
 pub(crate) use plan::Op;
 use record::RecordWriter;

@@ -153,11 +153,6 @@ impl Op {
             _ => None,
         }
     }
-
-    /// The branches of a union that has more to choose from than `null` and one type.
-    pub(crate) fn rival_branches(&self) -> Option<&[Branch]> {
-        if let Self::Union(union) = self { Some(&union.branches) } else { None }
-    }
 }
 
 /// The plan for the schema's root, and one for each of its records in order of id.

@@ -25,7 +25,7 @@ impl ValueWriter<'_, '_> {
         SequenceWriter::write_all(self, items)
     }
 
-    /// Writes a map, up to the first error among its entries.
+    /// Writes a map, or a record from its fields by name, up to the first error among its entries.
     pub fn map<'k, V: ToAvro>(self, entries: impl ExactSizeIterator<Item = Result<(&'k str, V)>>) -> Result<()> {
         let mut map = MapWriter::open(self, Some(entries.len()))?;
         for entry in entries {

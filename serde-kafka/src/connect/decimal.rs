@@ -38,15 +38,16 @@ pub(super) fn to_unscaled(decimal: &BigDecimal) -> Result<(Vec<u8>, i32)> {
 
 /// Every digit, with no exponent.
 pub(super) fn to_text(decimal: &BigDecimal) -> Result<String> {
-    let decimal = bounded(decimal.clone())?;
+    check(decimal)?;
     // Zero at a scale below zero would print as `000`.
     Ok(decimal.with_scale(decimal.fractional_digit_count().max(0)).to_plain_string())
 }
 
 /// The same number with another scale.
 pub(super) fn rescaled(decimal: &BigDecimal, scale: i32) -> Result<BigDecimal> {
-    bounded(BigDecimal::new(BigInt::ZERO, scale.into()))?;
-    let rescaled = bounded(decimal.clone())?.with_scale(scale.into());
+    check(&BigDecimal::new(BigInt::ZERO, scale.into()))?;
+    check(decimal)?;
+    let rescaled = decimal.with_scale(scale.into());
     if rescaled != *decimal {
         return Err(Error::data(format_args!("the decimal would lose digits at the scale {scale}")));
     }

@@ -6,8 +6,7 @@ use schemawire_registry_core::json::{Object, Value as Json};
 use schemawire_serde_avro::Schema as AvroSchema;
 use schemawire_serde_avro::schema::{self as avro, Kind, LogicalType, NodeId};
 
-use super::Mapping;
-use super::{INTERNAL_TYPE, LOGICAL_TYPE, MAP_ENTRY, TEMPORAL};
+use super::{INTERNAL_TYPE, LOGICAL_TYPE, MAP_ENTRY, Mapping, TEMPORAL};
 use crate::connect::annotations::{CONNECT_TYPE, DECIMAL, FIELD_NAME, VARIABLE_DECIMAL};
 use crate::connect::export::DEFAULT_NAME;
 use crate::connect::schema::{Id, Node, add};
