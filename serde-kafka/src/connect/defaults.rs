@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use super::export::MAX_DEPTH;
 use super::schema::{Id, Node};
-use super::view::is_in_order;
+use super::view::{Target, View, is_in_order};
 use super::{Field, Schema, Type, Value};
 
 impl Schema {
@@ -43,10 +43,13 @@ impl Filler<'_> {
         let inner = Self { depth_left: self.depth_left.checked_sub(1)?, ..self };
         match (&self.nodes[id].kind, value) {
             (Type::Optional(id), _) => self.filled(*id, value),
-            (Type::Union(branches), Value::Union(name, value)) => {
-                let branch = branches.iter().find(|branch| branch.name == *name)?;
-                Some(Value::Union(Arc::clone(name), Box::new(inner.filled(branch.schema, value)?)))
-            }
+            (Type::Union(_), _) => match (Target { nodes: self.nodes, replaces_nulls: false }).view(id, value).ok()? {
+                View::Branch(_, branch, held) => {
+                    inner.filled(branch.schema, held).map(|held| labelled_like(value, held))
+                }
+                _ => None,
+            },
+            (_, Value::Union(_, held)) => inner.filled(id, held).map(|held| labelled_like(value, held)),
             (Type::Array(item), Value::Array(items)) => {
                 replaced(items, |_, each| inner.filled(*item, each)).map(Value::Array)
             }
@@ -75,6 +78,11 @@ impl Filler<'_> {
         }
         members
     }
+}
+
+/// `held` under the name of the branch that `original` gave, if it gave one.
+fn labelled_like(original: &Value, held: Value) -> Value {
+    if let Value::Union(name, _) = original { Value::Union(Arc::clone(name), Box::new(held)) } else { held }
 }
 
 /// A copy of `items` with the replacements that `replace` gives, or `None` if it gives none.

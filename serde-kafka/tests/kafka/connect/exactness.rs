@@ -111,3 +111,19 @@ fn what_no_reader_would_get_back_is_refused() {
         assert_bad(write(&converter, &format!("twice-{class}"), &twice), "twice");
     }
 }
+
+#[test]
+fn a_struct_in_a_union_gets_its_defaults_however_the_branch_is_given() {
+    let bench = Bench::start();
+    let by_number = Schema::new(Type::Map(Type::Int32.into(), Type::String.into())).optional();
+    let default = Value::Map(vec![(1.into(), "one".into())]);
+    let paid = Schema::named("Paid", Type::Struct(vec![Field::new("x", by_number).with_default(default.clone())]));
+    let union = Type::Union(vec![Field::new("Paid", paid.clone()), Field::new("note", Type::String)]);
+    let (empty, filled) = (|| Value::Struct(Vec::new()), Value::structure([("x", default)]));
+    for given in [branch("Paid", empty()), branch("paid", empty()), empty()] {
+        let read = bench.round_trip(AVRO, &[], &row(Field::new("event", union.clone()), given)).unwrap();
+        assert_eq!(read.value.get("event"), Some(&branch("Paid", filled.clone())));
+    }
+    let read = bench.round_trip(AVRO, &[], &row(Field::new("event", paid), branch("Paid", empty()))).unwrap();
+    assert_eq!(read.value.get("event"), Some(&filled));
+}
