@@ -1,8 +1,9 @@
-//! Building our binaries, and running programs.
+//! Building our binaries.
 
 use std::process::{Command, Stdio};
 
 use serde_json::Value;
+use test_support::output;
 
 use crate::Result;
 
@@ -20,14 +21,4 @@ pub fn build(binary: &str) -> Result<String> {
         output(cargo.arg("--message-format=json-render-diagnostics").current_dir(ROOT).stderr(Stdio::inherit()))?;
     let executable = |line| Some(serde_json::from_str::<Value>(line).ok()?["executable"].as_str()?.to_owned());
     Ok(messages.lines().rev().find_map(executable).ok_or("cargo built no executable")?)
-}
-
-/// Standard output and standard error.
-pub fn output(command: &mut Command) -> Result<(String, String)> {
-    let output = command.output()?;
-    let messages = String::from_utf8_lossy(&output.stderr).into_owned();
-    if !output.status.success() {
-        return Err(format!("{:?} failed: {messages}", command.get_program()).into());
-    }
-    Ok((String::from_utf8(output.stdout)?, messages))
 }

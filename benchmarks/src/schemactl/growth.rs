@@ -6,8 +6,8 @@ use std::time::Instant;
 
 use schemawire_registry_server::TestRegistry;
 use tempfile::TempDir;
+use test_support::output;
 
-use crate::programs::output;
 use crate::report::Report;
 use crate::{Result, agree};
 

@@ -15,9 +15,10 @@ use schemawire_serde_avro::Avro;
 use schemawire_serde_json_schema::Json;
 use serde_json::Value;
 use tempfile::TempDir;
+use test_support::output;
 
 use crate::broker::Broker;
-use crate::programs::{ROOT, build, output};
+use crate::programs::{ROOT, build};
 use crate::records::{Order, Record};
 use crate::report::{Figure, Report, Target};
 use crate::{Result, agree};

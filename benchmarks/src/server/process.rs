@@ -4,10 +4,11 @@ use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
 use std::process::{Child, Command};
 use std::time::Duration;
 
+use test_support::output;
+
 use super::Bench;
 use crate::Result;
 use crate::broker::Topic;
-use crate::programs::output;
 
 /// It stops when this is dropped.
 pub struct ServerProcess {

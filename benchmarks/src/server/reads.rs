@@ -78,7 +78,7 @@ pub fn rates(bench: &Bench, filled: &Filled, report: &mut Report) -> Result<()> 
         }
         let typical = Some(corpus.typical()).filter(|typical| covers(typical)).unwrap_or(versions[4]);
         let floor = Child::bare_handler(route, &registry.send(&request(typical))?.to_string())?;
-        let [ours, floor] = race(bench, [(registry.address, &requests), (floor.address()?, &requests)])?;
+        let [ours, floor] = race(bench, [(registry.server.address, &requests), (floor.address()?, &requests)])?;
         report.compare(&filled.label(&format!("{measure} / bare axum")), ours, floor, Target::Times(share_of_floor));
     }
     Ok(())

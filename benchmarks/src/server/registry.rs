@@ -15,7 +15,6 @@ use crate::broker::Topic;
 
 pub struct Registry<'a> {
     bench: &'a Bench,
-    pub address: SocketAddr,
     // Before the topic, so that it stops before the topic is deleted.
     pub server: ServerProcess,
     pub topic: Topic<'a>,
@@ -25,23 +24,23 @@ impl<'a> Registry<'a> {
     /// Returns once the server takes writes.
     pub fn start(bench: &'a Bench, topic: Topic<'a>) -> Result<Self> {
         let server = ServerProcess::start(bench, &topic, &[])?;
-        let registry = Self { bench, address: server.address, server, topic };
+        let registry = Self { bench, server, topic };
         registry.send(&set_level("any", "BACKWARD"))?;
         Ok(registry)
     }
 
     pub fn send(&self, request: &Request) -> Result<Value> {
-        Ok(exchange(self.bench, self.address, request)?.0)
+        Ok(exchange(self.bench, self.server.address, request)?.0)
     }
 
     /// The nanoseconds that one request takes.
     pub fn time(&self, request: &Request) -> Result<f64> {
-        Ok(exchange(self.bench, self.address, request)?.1.as_nanos() as f64)
+        Ok(exchange(self.bench, self.server.address, request)?.1.as_nanos() as f64)
     }
 
     /// The rate at which `writers` get requests through.
     pub fn per_second(&self, writers: usize, duration: Duration, next: impl Fn() -> Request) -> Result<f64> {
-        let spell = load::drive(self.address, writers, duration, || Cow::Owned(next()));
+        let spell = load::drive(self.server.address, writers, duration, || Cow::Owned(next()));
         Ok(self.bench.runtime.block_on(spell)?.per_second())
     }
 }

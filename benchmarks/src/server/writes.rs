@@ -54,13 +54,13 @@ pub fn read_latency(bench: &Bench, filled: &Filled, report: &mut Report) -> Resu
     }
 
     let fetches: Vec<_> = corpus.versions.iter().map(fetch_by_id).collect();
-    let drive = |connections, next| load::drive(registry.address, connections, LATENCY_SPELL, next);
+    let drive = |connections, next| load::drive(registry.server.address, connections, LATENCY_SPELL, next);
     let read = || drive(CONNECTIONS, load::any_of(&fetches));
     let mut lowest = [f64::INFINITY; 3];
     for _ in 0..ROUNDS {
         let samples = bench.runtime.block_on(async {
             let idle = read().await?;
-            let write = load::drive(registry.address, WRITERS, LATENCY_SPELL, || Cow::Owned(newcomer()));
+            let write = load::drive(registry.server.address, WRITERS, LATENCY_SPELL, || Cow::Owned(newcomer()));
             let (_, under_writers) = tokio::try_join!(write, read())?;
             let (_, during_check) = tokio::try_join!(drive(1, load::any_of(&check)), read())?;
             Result::<_>::Ok([idle, under_writers, during_check])

@@ -94,9 +94,15 @@ impl Drop for OwnBroker {
 
 /// Runs a command to its end, and returns what it printed.
 pub fn run(command: &mut Command) -> Result<String> {
+    Ok(output(command)?.0.trim().to_owned())
+}
+
+/// The same, with standard output and standard error as they are.
+pub fn output(command: &mut Command) -> Result<(String, String)> {
     let output = command.output()?;
+    let messages = String::from_utf8_lossy(&output.stderr).into_owned();
     if !output.status.success() {
-        return Err(Error::other(format!("{command:?}: {}", String::from_utf8_lossy(&output.stderr))));
+        return Err(Error::other(format!("{command:?}: {messages}")));
     }
-    Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+    Ok((String::from_utf8(output.stdout).map_err(Error::other)?, messages))
 }
